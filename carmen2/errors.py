@@ -1,0 +1,35 @@
+"""The errors that carmen2 raises on purpose. Each is also the built-in error it resembles."""
+
+import importlib
+from types import ModuleType
+
+
+class CarmenError(Exception):
+    """The root of all carmen2 errors. The command prints these without a traceback."""
+
+
+class InputError(CarmenError, ValueError):
+    """A file or record cannot be read. The message names the file, the line and the cause."""
+
+
+class DatabaseError(InputError):
+    """A stored database or model is damaged, too new or something else altogether."""
+
+
+class OptionError(CarmenError, ValueError):
+    """An option has a value that makes no sense."""
+
+
+class MissingExtraError(CarmenError, ImportError):
+    """A feature needs a library that the base install leaves out."""
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional library, or say how to install the extra that brings it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"this needs {module}; install it from your clone of carmen2 with: "
+            f'pip install ".[{extra}]"'
+        ) from error

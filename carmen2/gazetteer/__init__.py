@@ -1,0 +1,1 @@
+"""The compiled database: entries, the name index and the spatial index."""

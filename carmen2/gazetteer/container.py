@@ -1,0 +1,77 @@
+"""The outer shell of a stored file: a format version, metadata and named byte sections."""
+
+from __future__ import annotations
+
+import json
+import mmap
+import struct
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from carmen2.errors import DatabaseError
+
+MAGIC = b"\x89carmen2"
+FORMAT_VERSION = 1
+
+_PREFIX = struct.Struct("<8sII")  # magic, format version, length of the JSON header
+_ALIGNMENT = 8
+
+Bytes = bytes | bytearray | memoryview
+
+
+def _padding(length: int) -> int:
+    return -length % _ALIGNMENT
+
+
+def pack(metadata: Mapping[str, Any], sections: Mapping[str, Bytes]) -> Iterator[Bytes]:
+    """Yield the pieces of a file that holds `sections`."""
+    spans, size = {}, 0
+    for name, content in sections.items():
+        length = memoryview(content).nbytes
+        spans[name] = (size, length)
+        size += length + _padding(length)
+    header = json.dumps({"metadata": metadata, "sections": spans, "size": size}, sort_keys=True)
+    header += " " * _padding(len(header))
+    yield _PREFIX.pack(MAGIC, FORMAT_VERSION, len(header)) + header.encode("ascii")
+    for name, content in sections.items():
+        yield content
+        yield bytes(_padding(spans[name][1]))
+
+
+class Container:
+    """The sections of a packed file, read in place."""
+
+    def __init__(self, content: Bytes | mmap.mmap, label: str) -> None:
+        whole = memoryview(content)
+        if len(whole) < _PREFIX.size or whole[: len(MAGIC)] != MAGIC:
+            raise DatabaseError(f"{label}: not a carmen2 database")
+        _, self.format_version, length = _PREFIX.unpack_from(whole)
+        if self.format_version > FORMAT_VERSION:
+            raise DatabaseError(
+                f"{label}: written in format {self.format_version}, and this release reads up to "
+                f"format {FORMAT_VERSION}; upgrade carmen2"
+            )
+        start = _PREFIX.size + length
+        try:
+            header = json.loads(bytes(whole[_PREFIX.size : start]))
+        except ValueError as error:
+            raise DatabaseError(f"{label}: the database is cut short or damaged") from error
+        if len(whole) != start + header["size"]:
+            raise DatabaseError(
+                f"{label}: the database is cut short or damaged: it has {len(whole):,} bytes "
+                f"and should have {start + header['size']:,}"
+            )
+        self.metadata: dict[str, Any] = header["metadata"]
+        self.sections: dict[str, memoryview] = {
+            name: whole[start + offset : start + offset + size]
+            for name, (offset, size) in header["sections"].items()
+        }
+
+    @classmethod
+    def open(cls, path: Path) -> Container:
+        """Map a file into memory. Processes that open the same file share its pages."""
+        with path.open("rb") as file:
+            if not path.stat().st_size:
+                raise DatabaseError(f"{path}: the file is empty")
+            return cls(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), str(path))

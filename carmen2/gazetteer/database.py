@@ -1,0 +1,124 @@
+"""A compiled database, read in place."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import marisa_trie
+
+from carmen2.gazetteer.container import Container
+from carmen2.gazetteer.entry import Entry, Name
+from carmen2.gazetteer.layout import (
+    NO_ROW,
+    NO_SEAT,
+    RECORD,
+    RECORD_CODES,
+    ROWS_PER_BLOCK,
+    Record,
+)
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+def parent_row(record: Record) -> int:
+    """Return the row of the nearest division above an entry."""
+    above = (record.country, record.state, record.county)[: record.level]
+    return next((row for row in reversed(above) if row != NO_ROW), NO_ROW)
+
+
+class Database:
+    """The entries and name index of one file. It never changes, so threads may share it."""
+
+    def __init__(self, container: Container, path: Path | None) -> None:
+        #: None for the shipped database.
+        self.path = path
+        self.metadata = container.metadata
+        self.format_version = container.format_version
+        self.sections = sections = container.sections
+        self.ids = sections["ids"].cast("i")
+        self.time_zones: list[str] = self.metadata["time_zones"]
+        #: The row of each country, by ISO code.
+        self.countries: dict[str, int] = self.metadata["countries"]
+        self.keys = marisa_trie.Trie().map(sections["keys"])
+        self.major_keys = marisa_trie.Trie().map(sections["major_keys"])
+        self._records = sections["records"]
+        self._labels = sections["labels"]
+        self._label_starts = sections["label_starts"].cast("I")
+        self._postings = sections["postings"].cast("I")
+        self._posting_starts = sections["posting_starts"].cast("I")
+        self._name_block = lru_cache(maxsize=256)(self._read_name_block)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def row_of(self, location_id: int) -> int:
+        """Return the row with this id, or `NO_ROW`."""
+        row = bisect_left(self.ids, location_id)
+        return row if row < len(self.ids) and self.ids[row] == location_id else NO_ROW
+
+    def record(self, row: int) -> Record:
+        return tuple.__new__(Record, RECORD.unpack_from(self._records, row * RECORD.size))
+
+    def columns(self) -> NDArray[Any]:
+        """Return all records as a read-only array with the fields of `Record`."""
+        import numpy as np
+
+        formats = [f"<{code}" for code in RECORD_CODES]
+        dtype = np.dtype({"names": Record._fields, "formats": formats, "itemsize": RECORD.size})
+        return np.frombuffer(self._records, dtype)
+
+    def label(self, row: int) -> list[str]:
+        """Return an entry's name, ISO code and FIPS code."""
+        starts = self._label_starts
+        return str(self._labels[starts[row] : starts[row + 1]], "utf-8").rsplit("\t", 2)
+
+    def names(self, row: int) -> tuple[Name, ...]:
+        """Return an entry's alternate names."""
+        block, index = divmod(row, ROWS_PER_BLOCK)
+        return tuple(map(Name._make, self._name_block(block)[index]))
+
+    def postings(self, key: str) -> Sequence[int]:
+        """Return `row << KIND_BITS | kind` for each entry with this key, largest first."""
+        index = self.keys.get(key)
+        if index is None:
+            return ()
+        return self._postings[self._posting_starts[index] : self._posting_starts[index + 1]]
+
+    def entries(self) -> Iterator[Entry]:
+        """Yield every entry as it was given to the writer."""
+        for row, location_id in enumerate(self.ids):
+            record = self.record(row)
+            name, code, fips = self.label(row)
+            yield Entry(
+                id=location_id,
+                level=record.level,
+                name=name,
+                parent_id=self._id_of(parent_row(record)),
+                latitude=record.latitude,
+                longitude=record.longitude,
+                population=record.population,
+                code=code,
+                fips=fips,
+                time_zone=self.time_zones[record.zone],
+                metro_population=record.metro_population,
+                part_of_id=self._id_of(record.part_of),
+                is_district=record.is_district,
+                seat_of=None if record.seat_of == NO_SEAT else record.seat_of,
+                borrowed_coordinates=record.borrowed_coordinates,
+                names=self.names(row),
+            )
+
+    def _id_of(self, row: int) -> int | None:
+        return None if row == NO_ROW else self.ids[row]
+
+    def _read_name_block(self, block: int) -> Any:
+        starts = self.sections["name_starts"].cast("I")
+        packed = self.sections["names"][starts[block] : starts[block + 1]]
+        return json.loads(zlib.decompress(packed))

@@ -1,0 +1,214 @@
+"""A database together with what one resolver has added to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from carmen2.gazetteer.database import Database
+from carmen2.gazetteer.entry import (
+    AIRPORT,
+    ALTERNATE,
+    CITY,
+    COUNTRY,
+    COUNTY,
+    CURATED,
+    POSTCODE,
+    STATE,
+)
+from carmen2.gazetteer.layout import KIND_BITS, KIND_MASK, NO_ROW, NO_SEAT, Record
+from carmen2.gazetteer.normalise import normalise
+from carmen2.gazetteer.opening import PathLike, open_database
+from carmen2.location import LEVELS, Facts, Location, assemble
+
+T = TypeVar("T")
+
+_CACHED_LOCATIONS = 1 << 16
+
+
+class _StoredEntry(NamedTuple):
+    """Points at a row without holding the database, so that a location pickles small."""
+
+    path: Path | None
+    id: int
+
+    def aliases(self) -> tuple[str, ...]:
+        database = open_database(self.path)
+        row = database.row_of(self.id)
+        names = [n.text for n in database.names(row) if n.kind not in (AIRPORT, POSTCODE)]
+        return tuple(dict.fromkeys([database.label(row)[0], *names]))
+
+    def ancestor(self, location_id: int) -> Location | None:
+        gazetteer = Gazetteer.open(self.path)
+        row = gazetteer.row_of(location_id)
+        return None if row == NO_ROW else gazetteer.location(row)
+
+
+class Gazetteer:
+    """Places by row, name and id. Added locations take the rows after the database's own.
+
+    `open` returns a gazetteer that the whole process shares: `copy` it before adding to it.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        #: The locations that were added, by row.
+        self.added: dict[int, Location] = {}
+        #: The postings of names that were added, by key.
+        self.added_names: dict[str, list[int]] = {}
+        self._added_records: dict[int, Record] = {}
+        self._added_ids: dict[int, int] = {}
+        self._derived: dict[Callable[[Gazetteer], Any], Any] = {}
+        self._stored_rows = len(database)
+        self._stored_location = lru_cache(_CACHED_LOCATIONS)(self._read_location)
+
+    @staticmethod
+    def open(path: PathLike | None = None) -> Gazetteer:
+        return _shared(open_database(path))
+
+    def copy(self) -> Gazetteer:
+        other = Gazetteer(self.database)
+        for location in self.added.values():
+            other.add(location)
+        return other
+
+    def derived(self, build: Callable[[Gazetteer], T]) -> T:
+        """Return `build(self)`, made once and dropped when a location is added.
+
+        Indexes and caches live here, so that resolvers made in a loop share them.
+        """
+        if build not in self._derived:
+            self._derived[build] = build(self)
+        found: T = self._derived[build]
+        return found
+
+    def record(self, row: int) -> Record:
+        return self.database.record(row) if row < self._stored_rows else self._added_records[row]
+
+    def postings(self, key: str) -> Sequence[int]:
+        """Return `row << KIND_BITS | kind` for each place with this key, added ones first."""
+        stored = self.database.postings(key)
+        return [*self.added_names[key], *stored] if key in self.added_names else stored
+
+    def named(self, name: str) -> Iterator[tuple[int, int]]:
+        """Yield the row and kind of name of each place called `name`."""
+        for posting in self.postings(normalise(name)):
+            yield posting >> KIND_BITS, posting & KIND_MASK
+
+    def row_of(self, location_id: int) -> int:
+        """Return the row with this id, or `NO_ROW`."""
+        if location_id in self._added_ids:
+            return self._added_ids[location_id]
+        return self.database.row_of(location_id)
+
+    def location(self, row: int, county: int | None = None, state: int | None = None) -> Location:
+        """Return the place in a row.
+
+        A city can span divisions. `county` and `state` put it in the ones where the evidence
+        lies, or with `NO_ROW` in none.
+        """
+        if row >= self._stored_rows:
+            return self.added[row]
+        return self._stored_location(row, county, state)
+
+    def locations(self) -> Iterator[Location]:
+        """Yield every place."""
+        for row in range(self._stored_rows):
+            yield self._read_location(row, None, None)
+        yield from self.added.values()
+
+    def add(self, location: Location) -> int:
+        """Make a location known by its name and aliases, and return its row."""
+        row = self._stored_rows + len(self.added)
+        level = LEVELS.index(location.level or "country")
+        self._added_records[row] = self._record_of(location, row, level)
+        self.added[row] = location
+        if location.id != -1:
+            self._added_ids[location.id] = row
+        for key in {*map(normalise, (location.name()[level], *location.aliases))} - {""}:
+            self.added_names.setdefault(key, []).insert(0, row << KIND_BITS | CURATED)
+        self._derived = {}
+        return row
+
+    def division_named(self, name: str | None, level: int, within: int = NO_ROW) -> int:
+        """Return the row of the division that best bears a name inside another, or `NO_ROW`."""
+        found = [
+            (min(kind, ALTERNATE), order, row)
+            for order, (row, kind) in enumerate(self.named(name or ""))
+            if (record := self.record(row)).level == level
+            and within in (NO_ROW, record.country, record.state)
+        ]
+        return min(found)[2] if found else NO_ROW
+
+    def _record_of(self, location: Location, row: int, level: int) -> Record:
+        country = self.database.countries.get((location.countrycode or "").upper())
+        if country is None:
+            country = self.division_named(location.country, COUNTRY)
+        state = self.division_named(location.state, STATE, country)
+        county = self.division_named(location.county, COUNTY, country if state == NO_ROW else state)
+        lineage = [country, state, county, NO_ROW]
+        if lineage[level] == NO_ROW:
+            lineage[level] = row
+        country, state, county = lineage[:CITY]
+        return Record(
+            latitude=location.latitude,
+            longitude=location.longitude,
+            population=location.population,
+            metro_population=0,
+            country=country,
+            state=state,
+            county=county,
+            part_of=NO_ROW,
+            zone=0,
+            level=level,
+            seat_of=NO_SEAT,
+            is_district=False,
+            borrowed_coordinates=False,
+        )
+
+    def _read_location(self, row: int, county: int | None, state: int | None) -> Location:
+        database = self.database
+        record = database.record(row)
+        name, code, fips = database.label(row)
+        place_id, level = database.ids[row], record.level
+        lineage = (
+            record.country,
+            record.state if state is None else state,
+            record.county if county is None else county,
+        )
+        parent = max((i for i in range(level) if lineage[i] != NO_ROW), default=None)
+        if parent is None:
+            above = Facts()
+        elif parent == COUNTY and state is not None:
+            above = self._stored_location(lineage[parent], None, state).facts
+        else:
+            above = self._stored_location(lineage[parent], None, None).facts
+        facts = Facts(
+            place_id,
+            above.id,
+            name if level == COUNTRY else above.country,
+            name if level == STATE else above.state,
+            name if level == COUNTY else above.county,
+            name if level == CITY else None,
+            record.latitude,
+            record.longitude,
+            code or None if level == COUNTRY else above.countrycode,
+            code or None if level == STATE else above.statecode,
+            fips or None if level == STATE else above.state_fips,
+            fips or None if level == COUNTY else above.county_fips,
+            place_id if level == COUNTRY else above.country_id,
+            place_id if level == STATE else above.state_id,
+            place_id if level == COUNTY else above.county_id,
+            record.population,
+            database.time_zones[record.zone] or None,
+            record.borrowed_coordinates,
+            True,
+        )
+        return assemble(facts, _StoredEntry(database.path, place_id))
+
+
+@lru_cache(maxsize=8)
+def _shared(database: Database) -> Gazetteer:
+    return Gazetteer(database)

@@ -1,0 +1,109 @@
+"""The one spelling under which names are stored and looked up.
+
+Stored databases hold names in this form, so a change here is a change of format.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+#: What `fold` leaves of any mark that ends a part of an address.
+SEPARATOR = ","
+
+#: Scripts that are written without spaces: Thai, Lao, Burmese, Khmer, kana, Han and, since its
+#: addresses often are, Hangul.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+
+_SILENT = "'`´’‘ʻʼʽʾʿ′\u0640"
+_JOINING = " -._#‐‑"
+_VARIANTS = {
+    # Arabic and Persian letters that writers mix.
+    **dict.fromkeys("أإآٱ", "ا"),
+    **dict.fromkeys("ىیئې", "ي"),
+    **dict.fromkeys("ةہھۀ", "ه"),
+    **dict.fromkeys("کڪ", "ك"),
+    "ؤ": "و",
+    "ヶ": "ケ",
+    "ヵ": "カ",
+    "ς": "σ",
+    "ə": "a",
+    "Ə": "A",
+    "&": " & ",
+}
+_SHORT_WORDS = {"saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt", "&": "and"}
+_SCRIPT_EDGE = re.compile(
+    f"(?<=[{UNSPACED}])(?=[^{UNSPACED} ,])|(?<=[^{UNSPACED} ,])(?=[{UNSPACED}])"
+)
+_HAS_UNSPACED = re.compile(f"[{UNSPACED}]").search
+_SPELLED_OUT = re.compile(r"(?<![^ ])[A-Za-z](?: +[A-Za-z])+(?![^ ])")
+
+
+def _fold_character(character: str) -> str:
+    if character in _VARIANTS:
+        return _VARIANTS[character]
+    if character in _SILENT:
+        return ""
+    if character in _JOINING:
+        return " "
+    category = unicodedata.category(character)
+    if category == "Nd":
+        return str(unicodedata.digit(character))
+    if category[0] == "M":
+        # Accents and the optional vowels of Hebrew and Arabic go; Indic and Thai vowels stay.
+        return character if "\u0900" <= character <= "\u17ff" else ""
+    if category == "Cf":
+        return ""
+    if category[0] != "L":
+        return SEPARATOR
+    return character if character.isascii() else _fold_letter(character)
+
+
+def _fold_letter(letter: str) -> str:
+    script = unicodedata.name(letter, "").partition(" ")[0]
+    if script == "LATIN":
+        from unidecode import unidecode
+
+        return "".join(filter(str.isalpha, unidecode(letter)))
+    if script in ("GREEK", "CYRILLIC"):
+        return unicodedata.normalize("NFD", letter)[0]
+    return letter
+
+
+class _Folds(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        folded = self[code] = _fold_character(chr(code))
+        return folded
+
+
+_FOLDS = _Folds()
+
+
+def fold(text: str) -> str:
+    """Reduce `text` to letters, digits, spaces and `SEPARATOR`, keeping its letter case."""
+    if text.isascii():
+        return text.translate(_FOLDS)
+    # NFKC would turn the acute accent that people type for an apostrophe into a space.
+    folded = unicodedata.normalize("NFKC", text.replace("´", "'")).translate(_FOLDS)
+    return _SCRIPT_EDGE.sub(" ", folded) if _HAS_UNSPACED(folded) else folded
+
+
+def split_words(part: str) -> list[str]:
+    """Split folded text without separators into words. "U S A" is one word."""
+    words = part.split()
+    if len(words) > 1 and 1 in map(len, words):
+        return _SPELLED_OUT.sub(lambda run: run[0].replace(" ", ""), part).split()
+    return words
+
+
+def join_words(words: list[str]) -> str:
+    """Return the key of these words. It has as many words as were given."""
+    key = " ".join(words).lower()
+    if "&" in key or "saint" in key or "fort" in key or "mount" in key:
+        return " ".join([_SHORT_WORDS.get(word, word) for word in key.split(" ")])
+    return key.replace("ς", "σ")
+
+
+def normalise(text: str) -> str:
+    """Return the key of a name."""
+    return join_words(split_words(fold(text).replace(SEPARATOR, " ")))

@@ -1,0 +1,1 @@
+"""A profile string -> scored readings -> a place."""

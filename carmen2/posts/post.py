@@ -1,0 +1,61 @@
+"""What the resolvers see of a record, whatever its format."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+#: Latitude, longitude.
+Point = tuple[float, float]
+
+
+class Box(NamedTuple):
+    """`west` is greater than `east` where a box crosses the antimeridian."""
+
+    south: float
+    west: float
+    north: float
+    east: float
+
+
+class Place(NamedTuple):
+    """A Twitter Place. Absent strings are empty."""
+
+    kind: str = ""  # poi, neighborhood, city, admin or country
+    name: str = ""
+    full_name: str = ""
+    countrycode: str = ""
+    country: str = ""
+    box: Box | None = None
+    id: str = ""
+    url: str = ""
+
+
+class Details(NamedTuple):
+    """What studies and text models need of a post, beyond the evidence of its place."""
+
+    id: str = ""
+    user_id: str = ""
+    created_at: str = ""  # ISO 8601, in UTC
+    text: str = ""  # the author's own words: empty for a retweet
+    source: str = ""  # the name of the app
+    is_retweet: bool = False
+    screen_name: str = ""
+    user_name: str = ""
+    description: str = ""
+    mentions: tuple[str, ...] = ()  # screen names
+    urls: tuple[str, ...] = ()
+
+
+class Post(NamedTuple):
+    """The evidence in one post. Absent strings are empty."""
+
+    profile: str = ""
+    lang: str = ""  # of the post
+    user_lang: str = ""  # of the user's interface
+    time_zone: str = ""
+    utc_offset: int | None = None  # seconds
+    point: Point | None = None  # an exact fix: in range, and never 0, 0
+    place: Place | None = None
+    details: Details | None = None  # read only on request, since it costs time
+    raw: Mapping[str, Any] | None = None  # the record itself, for plug-in resolvers

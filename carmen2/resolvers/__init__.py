@@ -1,0 +1,1 @@
+"""The built-in resolvers, one to a file."""
