@@ -1,0 +1,86 @@
+"""Reads the GeoText and geocov19 corpora as training examples."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.learning.homes import example_of
+from carmen2.posts.post import Details, Point, Post
+from carmen2.text.examples import Example, TrainingData, split_users
+
+_MENTION = re.compile(r"@(\w+)")
+_VALIDATION_SHARE = 0.15
+
+
+class Corpus(NamedTuple):
+    train: list[Example]
+    test: list[Example]
+    bystanders: list[Example]
+    #: The corpus's own label for each user: GeoText's state, geocov19's place.
+    labels: dict[str, str]
+
+    def training_data(self, seed: int = 0) -> TrainingData:
+        """Return the training users, split as `carmen2 train` would."""
+        train, validation = split_users(self.train, _VALIDATION_SHARE, seed)
+        return TrainingData(train, validation, Gazetteer.open(), seed, bystanders=self.bystanders)
+
+
+def read_table(path: Path) -> Iterator[dict[str, str]]:
+    with gzip.open(path, "rt", encoding="utf-8", newline="\n") as lines:
+        yield from csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
+
+
+def _point(row: dict[str, str]) -> Point:
+    return float(row["lat"]), float(row["lon"])
+
+
+def _details(row: dict[str, str]) -> Details:
+    user, text = row["user"], row["text"]
+    return Details(
+        user_id=user, screen_name=user, text=text, mentions=tuple(_MENTION.findall(text))
+    )
+
+
+def geotext(data: Path) -> Corpus:
+    """Return GeoText. Training users whose tweets are missing are bystanders."""
+    posts = defaultdict(list)
+    for split in ("train", "test"):
+        for row in read_table(data / "text" / f"geotext-{split}.tsv.gz"):
+            posts[row["user"]].append(Post(lang="en", details=_details(row)))
+    corpus = Corpus([], [], [], {})
+    for row in read_table(data / "text" / "geotext-users.tsv.gz"):
+        own, home = tuple(posts[row["user"]]), _point(row)
+        user = Example(row["user"].lower(), home, own, (home,) * len(own))
+        known = corpus.train if own else corpus.bystanders
+        (corpus.test if row["split"] == "test" else known).append(user)
+        corpus.labels[user.name] = row["state"]
+    return corpus
+
+
+def geocov19(data: Path) -> Corpus:
+    """Return geocov19. A user's home is the most central of their geotags."""
+    rows = defaultdict(list)
+    for row in read_table(data / "text" / "geocov19.tsv.gz"):
+        rows[row["user"]].append(row)
+    corpus = Corpus([], [], [], {})
+    for name, own in rows.items():
+        user = example_of(name.lower(), list(map(_geocov19_post, own)), list(map(_point, own)))
+        (corpus.test if own[0]["split"] == "test" else corpus.train).append(user)
+        corpus.labels[user.name] = own[user.geotags.index(user.home)]["place"]
+    return corpus
+
+
+def _geocov19_post(row: dict[str, str]) -> Post:
+    time = datetime.strptime(row["created_at"], "%a %b %d %H:%M:%S %z %Y")
+    details = _details(row)._replace(
+        description=row["user_description"], created_at=f"{time:%Y-%m-%dT%H:%M:%SZ}"
+    )
+    return Post(profile=row["user_location"], lang=row["lang"], details=details)

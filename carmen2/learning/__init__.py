@@ -1,0 +1,1 @@
+"""Aliases and text models, learned from the user's own geotagged tweets."""

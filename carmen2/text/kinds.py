@@ -1,0 +1,95 @@
+"""The kinds of model that can be trained, saved and loaded."""
+
+from __future__ import annotations
+
+import dataclasses
+import importlib
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+import msgspec
+
+from carmen2.errors import DatabaseError, OptionError, import_extra
+from carmen2.text.examples import TrainingData
+from carmen2.text.protocol import TextModel
+from carmen2.text.saving import ModelState, read_state, write_state
+
+
+class Kind(NamedTuple):
+    """A kind's module has three names.
+
+    Settings               a dataclass with a default for every field
+    train(data, settings)  -> a `TrainedModel`
+    load(state)            -> the model that gave this `ModelState`
+    """
+
+    module: str
+    #: Whether it needs PyTorch. All need scikit-learn to train.
+    is_neural: bool = False
+
+
+KINDS = {
+    "ours": Kind("carmen2.text.ours"),
+    "mlp": Kind("carmen2.text.papers.mlp", is_neural=True),
+    "hlpnn": Kind("carmen2.text.papers.hlpnn", is_neural=True),
+    "tagspace": Kind("carmen2.text.papers.tagspace", is_neural=True),
+    "relevance": Kind("carmen2.text.papers.relevance"),
+}
+
+
+class TrainedModel(TextModel, Protocol):
+    """A model that can be saved."""
+
+    def state(self) -> ModelState:
+        """Return all that `load` needs to make this model again."""
+
+
+def _module(kind: str) -> Any:
+    if kind not in KINDS:
+        raise OptionError(f"no kind of model is called {kind!r}; choose from {', '.join(KINDS)}")
+    if KINDS[kind].is_neural:
+        import_extra("torch", "neural")
+    return importlib.import_module(KINDS[kind].module)
+
+
+def read_settings(kind: str, given: Mapping[str, Any]) -> Any:
+    """Return a kind's `Settings`. Values may be text, as on a command line; lists have commas."""
+    import_extra("sklearn", "train")
+    settings = _module(kind).Settings
+    defaults = dataclasses.asdict(settings())
+    values = {}
+    for name, value in given.items():
+        if name not in defaults:
+            raise OptionError(f"{kind} has no setting {name!r}; it has {', '.join(defaults)}")
+        is_list = isinstance(value, str) and isinstance(defaults[name], tuple | list)
+        values[name] = [item for item in value.split(",") if item] if is_list else value
+    try:
+        return msgspec.convert(values, settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise OptionError(f"bad setting for {kind}: {error}") from error
+
+
+def train_model(kind: str, data: TrainingData, **settings: Any) -> TrainedModel:
+    """Train a model of one of the `KINDS`."""
+    checked = read_settings(kind, settings)
+    model: TrainedModel = _module(kind).train(data, checked)
+    return model
+
+
+def save_model(model: TrainedModel, path: str | os.PathLike[str]) -> None:
+    """Write a model to one file, which every later release will open."""
+    write_state(model.state(), path)
+
+
+def load_model(path: str | os.PathLike[str]) -> TrainedModel:
+    """Read a saved model. Nothing in the file is run."""
+    state = read_state(path)
+    if state.kind not in KINDS:
+        raise DatabaseError(f"{path}: unknown kind of model {state.kind!r}; upgrade carmen2")
+    module = _module(state.kind)
+    try:
+        model: TrainedModel = module.load(state)
+    except (KeyError, TypeError, ValueError) as error:
+        raise DatabaseError(f"{path}: the model is damaged: {error!r}") from error
+    return model

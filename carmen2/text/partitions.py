@@ -1,0 +1,44 @@
+"""Ways to divide points into classes. Each returns a class number for every point."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from carmen2.text.distances import unit_vectors
+
+Labels = NDArray[np.intp]
+
+
+def kd_cells(points: ArrayLike, cell_size: int) -> Labels:
+    """Halve cells along their longer side until none holds more than `cell_size` points."""
+    degrees = np.asarray(points, float).reshape(-1, 2)
+    labels = np.zeros(len(degrees), np.intp)
+    pending, cells = [np.arange(len(degrees))], 0
+    while pending:
+        members = pending.pop()
+        extent = np.ptp(degrees[members], axis=0)
+        if len(members) <= cell_size or not extent.any():
+            labels[members] = cells
+            cells += 1
+            continue
+        values = degrees[members, extent.argmax()]
+        middle = np.median(values)
+        lower = values <= middle if middle < values.max() else values < middle
+        pending += [members[~lower], members[lower]]
+    return labels
+
+
+def clusters(points: ArrayLike, count: int, seed: int = 0) -> Labels:
+    """Group points by k-means on the sphere."""
+    from sklearn.cluster import KMeans
+
+    vectors = unit_vectors(points)
+    count = min(count, len(np.unique(vectors, axis=0)))
+    labels: Labels = KMeans(count, n_init=1, random_state=seed).fit_predict(vectors).astype(np.intp)
+    return labels
+
+
+def by_value(values: ArrayLike) -> Labels:
+    """Make a class of each distinct value, such as the id of a point's state."""
+    return np.unique(np.asarray(values), return_inverse=True)[1]
