@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import mmap
+import os
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +41,33 @@ def pack(metadata: Mapping[str, Any], sections: Mapping[str, Bytes]) -> Iterator
         yield bytes(_padding(spans[name][1]))
 
 
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a path to write to, whose file takes the place of `path` only if all goes well.
+
+    Running processes keep the old file, which they have mapped.
+    """
+    target = path.resolve()
+    partial = target.with_name(f".{os.urandom(4).hex()}-{path.name}")
+    try:
+        partial.touch()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    try:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def save(path: Path, pieces: Iterable[Bytes]) -> None:
+    """Write a file whole or not at all."""
+    with replacing(path) as partial, partial.open("wb") as file:
+        file.writelines(pieces)
+
+
 class Container:
     """The sections of a packed file, read in place."""
 
@@ -55,18 +84,19 @@ class Container:
         start = _PREFIX.size + length
         try:
             header = json.loads(bytes(whole[_PREFIX.size : start]))
-        except ValueError as error:
+            size = start + header["size"]
+            self.metadata: dict[str, Any] = header["metadata"]
+            self.sections: dict[str, memoryview] = {
+                name: whole[start + offset : start + offset + length]
+                for name, (offset, length) in header["sections"].items()
+            }
+        except (ValueError, KeyError, TypeError) as error:
             raise DatabaseError(f"{label}: the database is cut short or damaged") from error
-        if len(whole) != start + header["size"]:
+        if len(whole) != size:
             raise DatabaseError(
                 f"{label}: the database is cut short or damaged: it has {len(whole):,} bytes "
-                f"and should have {start + header['size']:,}"
+                f"and should have {size:,}"
             )
-        self.metadata: dict[str, Any] = header["metadata"]
-        self.sections: dict[str, memoryview] = {
-            name: whole[start + offset : start + offset + size]
-            for name, (offset, size) in header["sections"].items()
-        }
 
     @classmethod
     def open(cls, path: Path) -> Container:

@@ -18,9 +18,9 @@ from carmen2.gazetteer.layout import (
     NO_ROW,
     NO_SEAT,
     RECORD,
-    RECORD_CODES,
     ROWS_PER_BLOCK,
     Record,
+    as_columns,
 )
 
 if TYPE_CHECKING:
@@ -68,11 +68,7 @@ class Database:
 
     def columns(self) -> NDArray[Any]:
         """Return all records as a read-only array with the fields of `Record`."""
-        import numpy as np
-
-        formats = [f"<{code}" for code in RECORD_CODES]
-        dtype = np.dtype({"names": Record._fields, "formats": formats, "itemsize": RECORD.size})
-        return np.frombuffer(self._records, dtype)
+        return as_columns(self._records)
 
     def label(self, row: int) -> list[str]:
         """Return an entry's name, ISO code and FIPS code."""

@@ -16,7 +16,10 @@ major_keys      a marisa-trie of the keys that are worth a search for misspellin
 from __future__ import annotations
 
 import struct
-from typing import Final, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 NO_ROW: Final = -1
 NO_SEAT: Final = -1
@@ -45,3 +48,12 @@ class Record(NamedTuple):
 
 RECORD_CODES: Final = "ddIIiiiiHBb??"
 RECORD: Final = struct.Struct(f"<{RECORD_CODES}2x")
+
+
+def as_columns(records: bytes | bytearray | memoryview) -> NDArray[Any]:
+    """View packed records as an array with the fields of `Record`."""
+    import numpy as np
+
+    formats = [f"<{code}" for code in RECORD_CODES]
+    dtype = np.dtype({"names": Record._fields, "formats": formats, "itemsize": RECORD.size})
+    return np.frombuffer(records, dtype)

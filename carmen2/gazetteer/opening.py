@@ -38,10 +38,18 @@ def _open(path: Path, stamp: tuple[int, ...]) -> Database:
     """`stamp` changes when the file is rebuilt, so that the new one is opened."""
     with path.open("rb") as file:
         if file.read(len(MAGIC)) == MAGIC:
-            return Database(Container.open(path), path)
+            return _open_compiled(path)
 
     from carmen2.gazetteer.carmen_file import read_entries
     from carmen2.gazetteer.writer import compile_database
 
-    content = b"".join(compile_database(read_entries(path), {"carmen_file": True}))
-    return Database(Container(content, str(path)), path)
+    pieces = compile_database(read_entries(path), {"carmen_file": True}, index_cities=False)
+    return Database(Container(b"".join(pieces), str(path)), path)
+
+
+def _open_compiled(path: Path) -> Database:
+    container = Container.open(path)
+    try:
+        return Database(container, path)
+    except (KeyError, TypeError, RuntimeError) as error:
+        raise DatabaseError(f"{path}: not a database of locations, or a damaged one") from error

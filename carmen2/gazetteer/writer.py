@@ -4,100 +4,147 @@ from __future__ import annotations
 
 import zlib
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate
-from typing import Any
+from contextlib import ExitStack
+from itertools import islice
+from typing import Any, TypeVar
 
-import marisa_trie
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from carmen2.gazetteer import container
-from carmen2.gazetteer.entry import ABBREVIATION, CITY, COUNTRY, PRIMARY, TRANSLATED, Entry
-from carmen2.gazetteer.layout import KIND_BITS, NO_ROW, NO_SEAT, RECORD, ROWS_PER_BLOCK
-from carmen2.gazetteer.normalise import normalise
+from carmen2.gazetteer.container import Bytes
+from carmen2.gazetteer.entry import CITY, COUNTRY, Entry
+from carmen2.gazetteer.layout import NO_ROW, NO_SEAT, RECORD, ROWS_PER_BLOCK, as_columns
+from carmen2.gazetteer.name_index import NameIndexWriter
+from carmen2.gazetteer.spool import Spool
 
-_MAJOR_POPULATION = 50_000
+T = TypeVar("T")
+
+_BATCH = 512
+_LINEAGE = ("country", "state", "county")
 
 
 def compile_database(
-    entries: Iterable[Entry], metadata: Mapping[str, Any]
-) -> Iterator[container.Bytes]:
-    """Yield the pieces of a database file. Ids must be distinct and parents present."""
-    rows = sorted(entries, key=lambda entry: entry.id)
-    zones = sorted({"", *(entry.time_zone for entry in rows)})
-    countries = {e.code: row for row, e in enumerate(rows) if e.level == COUNTRY and e.code}
-    labels = [f"{entry.name}\t{entry.code}\t{entry.fips}".encode() for entry in rows]
-    blocks = [
-        zlib.compress(msgspec.json.encode([e.names for e in rows[row : row + ROWS_PER_BLOCK]]))
-        for row in range(0, len(rows), ROWS_PER_BLOCK)
-    ]
-    sections = {
-        "ids": array("i", (entry.id for entry in rows)).tobytes(),
-        "records": b"".join(_records(rows, zones)),
-        "labels": b"".join(labels),
-        "label_starts": _starts(map(len, labels)),
-        "names": b"".join(blocks),
-        "name_starts": _starts(map(len, blocks)),
-        **_name_index(rows),
-    }
-    return container.pack({**metadata, "time_zones": zones, "countries": countries}, sections)
+    entries: Iterable[Entry], metadata: Mapping[str, Any], *, index_cities: bool = True
+) -> Iterator[Bytes]:
+    """Return the pieces of a database file. Ids must be distinct and parents present.
+
+    Entries may come in any order and are not held in memory. `metadata` is read after the
+    last of them. Without `index_cities`, the first look-up of coordinates makes the index.
+    """
+    with ExitStack() as cleanup:
+        table, index = _Table(cleanup), NameIndexWriter(cleanup)
+        for batch in _batched(entries, _BATCH):
+            table.add(batch)
+            index.add(batch)
+        arrivals = np.argsort(table.ids)
+        # The trie needs by far the most memory, so it is built while the rest is on disk.
+        sections = index.sections(arrivals)
+        sections |= table.sections(arrivals)
+        found = {"time_zones": sorted(table.zones), "countries": table.countries(arrivals)}
+    del table, index
+    if index_cities:
+        from carmen2.gazetteer.city_writer import build_sections
+
+        sections |= build_sections(sections, found["countries"])
+    return container.pack({**metadata, **found}, sections)
 
 
-def _starts(lengths: Iterable[int]) -> bytes:
-    return array("I", accumulate(lengths, initial=0)).tobytes()
+def _batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
 
 
-def _records(rows: Sequence[Entry], zones: Sequence[str]) -> Iterator[bytes]:
-    row_of = {entry.id: row for row, entry in enumerate(rows)}
-    zone_index = {zone: index for index, zone in enumerate(zones)}
-    for entry in rows:
-        lineage = [NO_ROW] * (CITY + 1)
-        place_id: int | None = entry.id
-        while place_id is not None:
-            row = row_of[place_id]
-            lineage[rows[row].level] = row
-            place_id = rows[row].parent_id
-        yield RECORD.pack(
+class _Table:
+    """The entries in the order of their arrival, until all are known and can be given rows."""
+
+    def __init__(self, cleanup: ExitStack) -> None:
+        self.ids = array("i")
+        self.zones = {"": 0}
+        self._country_ids: dict[str, int] = {}
+        # An entry's own id stands for none.
+        self._parent_ids, self._whole_ids = array("i"), array("i")
+        self._records, self._labels, self._names = Spool(cleanup), Spool(cleanup), Spool(cleanup)
+
+    def add(self, entries: Sequence[Entry]) -> None:
+        self.ids.extend(e.id for e in entries)
+        self._parent_ids.extend(e.id if e.parent_id is None else e.parent_id for e in entries)
+        self._whole_ids.extend(e.id if e.part_of_id is None else e.part_of_id for e in entries)
+        self._country_ids.update((e.code, e.id) for e in entries if e.level == COUNTRY and e.code)
+        self._records.extend([b"".join(map(self._unlinked_record, entries))])
+        self._labels.extend([f"{e.name}\t{e.code}\t{e.fips}".encode() for e in entries])
+        self._names.extend([msgspec.json.encode(e.names) for e in entries])
+
+    def countries(self, arrivals: NDArray[Any]) -> dict[str, int]:
+        rows = np.searchsorted(np.asarray(self.ids)[arrivals], list(self._country_ids.values()))
+        return dict(zip(self._country_ids, rows.tolist(), strict=True))
+
+    def sections(self, arrivals: NDArray[Any]) -> dict[str, Bytes]:
+        blocks = (
+            zlib.compress(b"[%b]" % b",".join(names))
+            for names in _batched(self._names.reordered(arrivals.data), ROWS_PER_BLOCK)
+        )
+        names, name_starts = _joined(blocks)
+        labels, label_starts = _joined(self._labels.reordered(arrivals.data))
+        ids = np.asarray(self.ids)[arrivals]
+        return {
+            "ids": ids.astype("<i4").tobytes(),
+            "records": self._linked_records(ids, arrivals),
+            "labels": labels,
+            "label_starts": label_starts,
+            "names": names,
+            "name_starts": name_starts,
+        }
+
+    def _unlinked_record(self, entry: Entry) -> bytes:
+        return RECORD.pack(
             entry.latitude,
             entry.longitude,
             entry.population,
             entry.metro_population,
-            *lineage[:CITY],
-            NO_ROW if entry.part_of_id is None else row_of[entry.part_of_id],
-            zone_index[entry.time_zone],
+            NO_ROW,
+            NO_ROW,
+            NO_ROW,
+            NO_ROW,
+            self.zones.setdefault(entry.time_zone, len(self.zones)),
             entry.level,
             NO_SEAT if entry.seat_of is None else entry.seat_of,
             entry.is_district,
             entry.borrowed_coordinates,
         )
 
+    def _linked_records(self, ids: NDArray[Any], arrivals: NDArray[Any]) -> Bytes:
+        # Moved as plain bytes: a copy by field would leave the padding to chance.
+        packed = np.frombuffer(self._records.whole(), f"V{RECORD.size}")[arrivals].view(np.uint8)
+        records = as_columns(packed.data)
+        records["zone"] = np.argsort(np.argsort(list(self.zones)))[records["zone"]]
 
-def _keys_of(entry: Entry) -> dict[str, int]:
-    """Return each key of an entry with the strongest kind of name that gives it."""
-    names = [(PRIMARY, entry.name), *((name.kind, name.text) for name in entry.names)]
-    code = entry.code.rpartition("-")[2]
-    if code.isalpha():
-        names.append((ABBREVIATION, code))
-    keys = {normalise(text): kind for kind, text in sorted(names, reverse=True)}
-    keys.pop("", None)
-    return keys
+        own = np.arange(len(ids))
+        parents = _rows_of(np.asarray(self._parent_ids)[arrivals], ids)
+        wholes = _rows_of(np.asarray(self._whole_ids)[arrivals], ids)
+        records["part_of"] = np.where(wholes == own, NO_ROW, wholes)
+        ancestors = own
+        for _ in range(CITY + 1):
+            levels = records["level"][ancestors]
+            for level, field in enumerate(_LINEAGE):
+                np.copyto(records[field], ancestors, where=levels == level)
+            ancestors = parents[ancestors]
+        return packed.data
 
 
-def _name_index(rows: Sequence[Entry]) -> dict[str, bytes]:
-    postings: defaultdict[str, list[int]] = defaultdict(list)
-    major = set()
-    for row in sorted(range(len(rows)), key=lambda row: -rows[row].population):
-        entry = rows[row]
-        for key, kind in _keys_of(entry).items():
-            postings[key].append(row << KIND_BITS | kind)
-            if kind <= TRANSLATED and entry.population >= _MAJOR_POPULATION:
-                major.add(key)
-    keys = marisa_trie.Trie(postings)
-    in_order = [postings[keys.restore_key(index)] for index in range(len(keys))]
-    return {
-        "keys": keys.tobytes(),
-        "postings": array("I", (posting for each in in_order for posting in each)).tobytes(),
-        "posting_starts": _starts(map(len, in_order)),
-        "major_keys": marisa_trie.Trie(sorted(major)).tobytes(),
-    }
+def _rows_of(wanted: NDArray[Any], ids: NDArray[Any]) -> NDArray[Any]:
+    rows = np.searchsorted(ids, wanted).clip(max=len(ids) - 1)
+    if (ids[1:] == ids[:-1]).any() or (ids[rows] != wanted).any():
+        raise ValueError("entries must have distinct ids, and refer only to each other")
+    return rows
+
+
+def _joined(pieces: Iterable[bytes]) -> tuple[bytearray, bytes]:
+    """Return the pieces end to end, and where each starts."""
+    whole, starts = bytearray(), array("I", [0])
+    for piece in pieces:
+        whole += piece
+        starts.append(len(whole))
+    return whole, starts.tobytes()
