@@ -1,0 +1,1 @@
+"""Files, tables, cores and clusters."""

@@ -1,0 +1,115 @@
+"""Adds locations to JSON lines, leaving every other byte as it was."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+from typing import Any
+
+import msgspec
+
+from carmen2.batch.chunks import Batch, Chunk
+from carmen2.batch.forms import Evidence
+from carmen2.batch.json.batch import JsonBatch
+from carmen2.batch.json.text import elements, members
+from carmen2.errors import InputError
+from carmen2.location import Resolution
+from carmen2.posts.reading import page_entries, page_key
+from carmen2.posts.records import EVIDENCE_KEY, RESULT_KEYS, is_result
+
+_Finding = tuple[Resolution | None, Evidence | None]
+
+_OUR_KEYS = frozenset((*RESULT_KEYS, EVIDENCE_KEY))
+_encode = msgspec.json.Encoder().encode
+
+
+class JsonLines:
+    """The form in which JSON comes out."""
+
+    needs_details = False
+    is_bytes = True
+
+    def head(self, first_chunk: Chunk) -> bytes:
+        return b""
+
+    def render(
+        self,
+        batch: Batch,
+        answers: Sequence[Resolution | None],
+        evidence: Sequence[Evidence] | None,
+    ) -> bytes:
+        if not isinstance(batch, JsonBatch):
+            return b""
+        findings = zip(answers, evidence or repeat(None), strict=False)
+        lines = []
+        for line, record in zip(batch.lines, batch.records, strict=True):
+            if key := page_key(record):
+                lines.append(_with_page_findings(line, record, key, findings))
+            else:
+                lines.append(_with_finding(line, record, *next(findings)))
+        return b"".join(lines)
+
+
+def _with_page_findings(
+    line: bytes, page: dict[str, Any], key: str, findings: Iterator[_Finding]
+) -> bytes:
+    # As in any decoder, the last of two equal keys counts.
+    held = next(member for member in reversed(members(line)) if member.key == key)
+    is_list = isinstance(page[key], list)
+    spans = elements(line, held.value_start) if is_list else [(held.value_start, held.end)]
+    pieces, done = [], 0
+    for (start, end), entry in zip(spans, page_entries(page, key), strict=True):
+        finding = next(findings)
+        if isinstance(entry, dict):
+            pieces += line[done:start], _with_finding(line[start:end], entry, *finding)
+            done = end
+    return b"".join((*pieces, line[done:]))
+
+
+def _with_finding(
+    text: bytes, record: dict[str, Any], answer: Resolution | None, evidence: Evidence | None
+) -> bytes:
+    key = RESULT_KEYS[0]
+    if not _OUR_KEYS.isdisjoint(record):
+        earlier = {name for name in RESULT_KEYS if is_result(record.get(name))}
+        text = _without(text, earlier | (record.keys() & {EVIDENCE_KEY}))
+        free = (name for name in RESULT_KEYS if name in earlier or name not in record)
+        key = next(free, "")
+        if answer and not key:
+            raise InputError(f"a record has both {' and '.join(RESULT_KEYS)} of its own")
+    added = b""
+    if answer:
+        added = b',"%s":%s' % (key.encode(), _ascii_json(_as_record(answer)))
+    if evidence is not None:
+        side_by_side = {name: _as_record(each) for name, each in evidence.items()}
+        added += b',"%s":%s' % (EVIDENCE_KEY.encode(), _ascii_json(side_by_side))
+    if not added:
+        return text
+    end = text.rfind(b"}")
+    is_empty = text.find(b'"', 0, end) < 0
+    return b"".join((text[:end], added[is_empty:], text[end:]))
+
+
+def _without(text: bytes, keys: set[str]) -> bytes:
+    """Remove members of an object, each with the comma before it."""
+    if not keys:
+        return text
+    found = members(text)
+    pieces = []
+    done = found[0].start
+    for member in found:
+        if member.key not in keys:
+            pieces.append(text[done if pieces else member.start : member.end])
+        done = member.end
+    return b"".join((text[: found[0].start], *pieces, text[done:]))
+
+
+def _as_record(answer: Resolution | None) -> dict[str, Any] | None:
+    return answer[1].to_record(answer[0]) if answer else None
+
+
+def _ascii_json(value: Any) -> bytes:
+    # Twitter's files are pure ASCII, and many programs open them in the system's encoding.
+    text = _encode(value)
+    return text if text.isascii() else json.dumps(value, separators=(",", ":")).encode()

@@ -1,0 +1,155 @@
+"""Adds locations to a file."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
+from typing import Any, NamedTuple
+
+from carmen2.batch.accounts import Account
+from carmen2.batch.annotate import Annotate, Annotation, Observer, Piece
+from carmen2.batch.chunks import Chunk, Part
+from carmen2.batch.compression import codec_of_name, compressed_for
+from carmen2.batch.forms import Form, choose_form
+from carmen2.batch.inputs import list_files
+from carmen2.batch.output import atomic_output, refuse_overwrite
+from carmen2.batch.settings import PathLike, Reading
+from carmen2.batch.walk import Walk
+from carmen2.errors import InputError, OptionError
+from carmen2.resolver import Resolver, get_resolver
+
+_UNWRITTEN_NAME = re.compile(r"(?i)\.(zip|tgz|tar(\.\w+)?|7z|lz4|xlsx?)$")
+
+
+def resolve_file(
+    source: PathLike,
+    target: PathLike,
+    resolver: Resolver | None = None,
+    *,
+    reading: Reading = Reading(),  # noqa: B008
+    all_evidence: bool = False,
+    coarsen: str | None = None,
+    notices: PathLike | None = None,
+    rejects: PathLike | None = None,
+    observer: Observer | None = None,
+) -> Account:
+    """Write the records of `source` to `target` with their locations, and account for them.
+
+    "-" is standard input or output. `notices` and `rejects` name files for stream notices and
+    broken lines. A damaged source yields what was readable: see `Account.problems`.
+    """
+    if reading.scheduler is not None:
+        raise OptionError("a cluster works on many files: give --out-dir with --scheduler")
+    annotation = Annotation(resolver or get_resolver(), all_evidence, coarsen, observer)
+    names = (None if name is None else os.fspath(name) for name in (notices, rejects))
+    job = FileJob(os.fspath(source), os.fspath(target), *names)
+    if list_files(source) != [job.source]:
+        raise OptionError(f"{source} is a folder; give --out-dir to resolve the files in it")
+    annotation.check()
+    check_outputs([job], annotation)
+    return run_job(job, annotation, reading)
+
+
+class FileJob(NamedTuple):
+    """One input, and where its lines go."""
+
+    source: str
+    target: str
+    notices: str | None = None
+    rejects: str | None = None
+
+    def __str__(self) -> str:
+        return self.source
+
+
+def check_outputs(jobs: Sequence[FileJob], annotation: Annotation) -> None:
+    """Refuse outputs that would replace an input or each other, or belie their names."""
+    outputs = [name for job in jobs for name in job[1:] if name]
+    for name in filter(_UNWRITTEN_NAME.search, outputs):
+        raise OptionError(f"{name}: this kind of file is not written; try a name like out.jsonl.gz")
+    database = annotation.resolver.gazetteer.database.path
+    refuse_overwrite(outputs, [database, *(job.source for job in jobs)])
+
+
+def run_job(
+    job: FileJob, annotation: Annotation, reading: Reading, durable: bool = False
+) -> Account:
+    """Resolve one input."""
+    walk = Walk([job.source], reading)
+    (account,) = walk.accounts
+    shape = _Shape(job.target, reading)
+    with closing(walk.chunks(shape.admit)) as chunks, ExitStack() as outputs:
+        first = next(chunks, None)
+        if first is None and account.problems:
+            # Nothing was readable, so an earlier output is left as it is.
+            if reading.strict:
+                raise InputError(account.problems[0])
+            return account
+        form = shape.form or choose_form(job.target, "json", reading.table)
+        head = shape.head if shape.form else b""
+        write = outputs.enter_context(_writer(job.target, form, head, durable))
+        write_notices = outputs.enter_context(_byte_writer(job.notices))
+        write_rejects = outputs.enter_context(_byte_writer(job.rejects))
+        work = Annotate(annotation, form, job.target, job.notices)
+        for outcome in outputs.enter_context(closing(walk.outcomes(work, chain([first], chunks)))):
+            piece: Piece = outcome.result
+            write(piece.output)
+            write_notices(piece.notices)
+            if job.rejects:
+                rejected = b"".join(broken.data for broken in outcome.broken)
+                write_rejects(compressed_for(job.rejects, rejected))
+            account.observed.update(piece.observed)
+    return account
+
+
+class _Shape:
+    """The form of an output, which its first part sets and the others must fit."""
+
+    def __init__(self, target: str, reading: Reading) -> None:
+        self._target = target
+        self._reading = reading
+        self._input_form = ""
+        self.form: Form | None = None
+        self.head = b""
+
+    def admit(self, part: Part, first_chunk: Chunk) -> None:
+        form = self.form or choose_form(self._target, part.form, self._reading.table)
+        is_alike = self.form is None or part.form == self._input_form
+        head = form.head(first_chunk) if is_alike and form.is_bytes else b""
+        if self.form is None:
+            self.form, self.head, self._input_form = form, head, part.form
+        elif not is_alike or head != self.head:
+            raise InputError("its format or columns differ from earlier members'; unpack them")
+
+
+@contextmanager
+def _writer(name: str, form: Any, head: bytes, durable: bool) -> Iterator[Callable[[Any], Any]]:
+    if form.is_bytes:
+        with _byte_writer(name, head, durable) as write:
+            yield write
+    else:
+        with atomic_output(name, durable=durable) as file, form.writer(file) as writer:
+            yield writer.write
+
+
+@contextmanager
+def _byte_writer(
+    name: str | None, head: bytes = b"", durable: bool = False
+) -> Iterator[Callable[[bytes], None]]:
+    """Write pieces that are already compressed as the name asks."""
+    if name is None:
+        yield lambda piece: None
+        return
+    with atomic_output(name, durable=durable) as file:
+
+        def write(piece: bytes) -> None:
+            file.write(piece)
+            file.flush()  # a reader of a live stream is waiting
+
+        # Even a file with no content must be a valid compressed file.
+        codec = codec_of_name(name)
+        write(codec.compress(head) if codec else head)
+        yield write

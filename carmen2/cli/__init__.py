@@ -1,0 +1,93 @@
+"""The ``carmen2`` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from types import FrameType
+
+from carmen2.errors import CarmenError, OptionError
+from carmen2.version import __version__
+
+COMMANDS = {
+    "resolve": "add locations to a file of tweets",
+    "lookup": "find the place that one string means",
+    "users": "give each user one home",
+    "map": "count tweets or users by region, as a table or a map",
+    "evaluate": "measure coverage and accuracy on geotagged tweets",
+    "learn": "learn place names from geotagged tweets",
+    "train": "train a text model on geotagged tweets",
+    "build-db": "build a location database from GeoNames dumps",
+}
+_SIGNALLED = 128
+_SIGPIPE = 13
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit code. Expected failures end in one line."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or words[0] not in COMMANDS:
+        _overview().parse_args(words[:1] or ["--help"])
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        code = _run(words[0], words[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _abandon_stdout()
+        return _SIGNALLED + _SIGPIPE
+    except KeyboardInterrupt:
+        return _fail("interrupted", _SIGNALLED + signal.SIGINT)
+    except OptionError as error:
+        return _fail(str(error), 2)
+    except CarmenError as error:
+        return _fail(str(error), 1)
+    except MemoryError:
+        return _fail("out of memory", 1)
+    except OSError as error:
+        cause = error.strerror or str(error)
+        return _fail(f"{error.filename}: {cause}" if error.filename else cause, 1)
+    return code
+
+
+def _run(name: str, words: list[str]) -> int:
+    # Only the chosen command is imported, so that none pays for another's libraries.
+    command = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
+    summary = COMMANDS[name]
+    parser = argparse.ArgumentParser(
+        prog=f"carmen2 {name}", description=f"{summary[0].upper()}{summary[1:]}."
+    )
+    command.add_arguments(parser)
+    code: int = command.run(parser.parse_intermixed_args(words))
+    return code
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="carmen2", description="Tell where tweets came from.")
+    parser.add_argument("--version", action="version", version=f"carmen2 {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _terminate(number: int, frame: FrameType | None) -> None:
+    # Unwinding removes unfinished output, which a scheduler's time limit would leave behind.
+    raise SystemExit(_SIGNALLED + number)
+
+
+def _fail(message: str, code: int) -> int:
+    print(f"carmen2: {message}", file=sys.stderr)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _abandon_stdout()
+    return code
+
+
+def _abandon_stdout() -> None:
+    # Python flushes it once more on exit, and would print the same error as a traceback.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,133 @@
+"""The flags that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+from carmen2.errors import OptionError
+from carmen2.resolver import DEFAULT_ORDER, Resolver, get_resolver
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from carmen2.batch.accounts import Account
+    from carmen2.batch.settings import Filters, Reading
+
+
+def add_resolver_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that `resolver_from` reads."""
+    add = parser.add_argument_group("resolver").add_argument
+    add(
+        "--order",
+        metavar="A,B",
+        help=f"resolvers in order of preference (default: {','.join(DEFAULT_ORDER)}; "
+        "also timezone and text)",
+    )
+    add("--options", metavar="JSON", help="options by resolver, as a JSON object of objects")
+    add("--locations", metavar="PATH", help="another database, or one of Carmen's location files")
+    add(
+        "--min-confidence",
+        metavar="P",
+        type=float,
+        default=0.0,
+        help="withhold answers less likely than this, from 0 to 1",
+    )
+    add(
+        "--hints",
+        action=argparse.BooleanOptionalAction,
+        help="let language and time zone choose among a profile's readings (the default)",
+    )
+    add("--learned", metavar="PATH", help="place names from carmen2 learn")
+    add("--text-model", metavar="PATH", help="a model from carmen2 train; adds the text resolver")
+
+
+def resolver_from(args: argparse.Namespace) -> Resolver:
+    """Build and load the resolver that the flags describe."""
+    order = list(DEFAULT_ORDER)
+    if args.order is not None:
+        order = [name.strip() for name in args.order.split(",")]
+    options = _parse_options(args.options)
+    for resolver, option, value in (
+        ("profile", "hints", args.hints),
+        ("profile", "learned", args.learned),
+        ("text", "model", args.text_model),
+    ):
+        if value is not None:
+            options.setdefault(resolver, {})[option] = value
+    if args.text_model and "text" not in order:
+        order.append("text")
+    if args.learned and "profile" not in order:
+        raise OptionError("--learned is for the profile resolver, which --order leaves out")
+    built = get_resolver(order, options, min_confidence=args.min_confidence)
+    built.load_locations(args.locations)
+    return built
+
+
+def resolver_files(args: argparse.Namespace) -> list[str | None]:
+    """Return the files that the resolver reads, which no output may replace."""
+    return [args.locations, args.learned, args.text_model]
+
+
+def _parse_options(text: str | None) -> dict[str, dict[str, Any]]:
+    example = """as in '{"geocode": {"max_distance": 10}}'"""
+    try:
+        options = json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        raise OptionError(f"--options is not JSON ({error}); write it {example}") from error
+    if not isinstance(options, dict) or not all(isinstance(v, dict) for v in options.values()):
+        raise OptionError(f"--options must give each resolver an object, {example}")
+    return options
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that `reading_from` and `finish` read."""
+    from carmen2.cli import table_options
+
+    add = parser.add_argument_group("reading").add_argument
+    add("--cores", metavar="N", type=int, help="how many processes to use (default: all cores)")
+    add("--scheduler", metavar="ADDRESS", help="share the files out on a Dask cluster")
+    add("--strict", action="store_true", help="stop at the first broken line or damaged input")
+    add("-q", "--quiet", action="store_true", help="print problems only: no progress or summary")
+    table_options.add_arguments(parser)
+
+
+def reading_from(args: argparse.Namespace) -> Reading:
+    """Return the settings that the flags describe."""
+    from carmen2.batch.settings import Reading
+    from carmen2.cli import table_options
+
+    progress = sys.stderr.isatty() and not args.quiet
+    return Reading(args.cores, args.scheduler, args.strict, progress, table_options.from_args(args))
+
+
+def add_filter_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that `filters_from` reads."""
+    add = parser.add_argument_group("filters").add_argument
+    add("--no-retweets", action="store_true", help="leave out retweets")
+    add(
+        "--exclude-source",
+        metavar="APP",
+        action="append",
+        default=[],
+        help="leave out posts from the app of this name, such as Foursquare; may be repeated",
+    )
+    add("--drop-duplicates", action="store_true", help="keep the first post with each id")
+
+
+def filters_from(args: argparse.Namespace) -> Filters:
+    """Return the filters that the flags describe."""
+    from carmen2.batch.settings import Filters
+
+    return Filters(not args.no_retweets, tuple(args.exclude_source), not args.drop_duplicates)
+
+
+def finish(accounts: Sequence[Account], args: argparse.Namespace) -> int:
+    """Report on the inputs, on standard error, and return the exit code."""
+    from carmen2.cli.summary import accounting, complaints
+
+    lines = [*complaints(accounts), *(() if args.quiet else accounting(accounts))]
+    sys.stderr.writelines(f"{line}\n" for line in lines)
+    return int(any(account.problems for account in accounts))

@@ -1,0 +1,189 @@
+"""Finds out what each column of a table holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from carmen2.errors import InputError, OptionError
+from carmen2.posts import cells
+from carmen2.posts.column_names import (
+    AUTHOR_COLUMNS,
+    EVIDENCE_ROLES,
+    HYDRATOR_COLUMNS,
+    LAT_FIRST,
+    LON_FIRST,
+    PAIR_ORDERS,
+    USUAL_NAMES,
+    plain_name,
+)
+from carmen2.posts.values import point
+
+#: Gives the cells of the column at a position.
+Columns = Callable[[int], Sequence[Any]]
+
+# One or two points off the globe are dirty data; this many, and one in ten, are a habit.
+_ENOUGH_SWAPPED = 5
+_NAMES_SHOWN = 12
+
+
+class Layout(NamedTuple):
+    """Where a table keeps its evidence."""
+
+    names: tuple[Any, ...]
+    roles: Mapping[str, int]
+    order: str | None = None  # of the pairs in the coordinates column, if it is known
+    whole_tweets: bool = False  # the columns are a tweet's keys, and hold its objects
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether any column tells of a location."""
+        return self.whole_tweets or any(role in self.roles for role in EVIDENCE_ROLES)
+
+    def expected(self) -> str:
+        """Say what a table without evidence lacks."""
+        shown = ", ".join(repr(str(name)[:40]) for name in self.names[:_NAMES_SHOWN])
+        more = ", ..." if len(self.names) > _NAMES_SHOWN else ""
+        return (
+            f"no location column among {shown}{more}; expected user_location, location, "
+            "lat and lon, coordinates or place"
+        )
+
+
+def find_layout(
+    names: Sequence[Any],
+    sample: Columns,
+    chosen: Mapping[str, Any],
+    order: str | None = None,
+    *,
+    recognise: bool = True,
+) -> Layout:
+    """Give columns their roles: those `chosen` by name, and the rest by their usual names.
+
+    A role chosen as "" is left out. `sample` gives some of a column's first cells.
+    """
+    if order not in (None, LAT_FIRST, LON_FIRST):
+        raise OptionError(f'the coordinate order is "{LAT_FIRST}" or "{LON_FIRST}", not {order!r}')
+    keys = list(map(plain_name, names))
+    roles = {role: _position(role, name, names) for role, name in chosen.items() if name != ""}
+    if recognise:
+        if not any(role in chosen for role in EVIDENCE_ROLES) and _holds_authors(keys, sample):
+            return Layout(tuple(names), {}, whole_tweets=True)
+        usual = _usual_roles(keys, chosen, set(roles.values()))
+        roles = (_as_users(usual) if _lists_users(usual, keys) else usual) | roles
+    if ("lat" in roles) != ("lon" in roles):
+        if chosen.get("lat", "") != "" or chosen.get("lon", "") != "":
+            raise OptionError("a latitude and a longitude column are needed together")
+        roles = {role: at for role, at in roles.items() if role not in ("lat", "lon")}
+    if "lat" in roles:
+        _check_points(names, roles["lat"], roles["lon"], sample)
+    if "geo" in roles and not all(map(cells.is_object, _present(sample(roles["geo"])))):
+        del roles["geo"]
+    if "coordinates" in roles:
+        at = roles["coordinates"]
+        _check_readable(names[at], sample(at), _is_pair, "two coordinates")
+        order = order or _pair_order(keys, at, sample(at))
+    return Layout(tuple(names), roles, order)
+
+
+def _position(role: str, name: Any, names: Sequence[Any]) -> int:
+    if role not in USUAL_NAMES:
+        raise OptionError(f'no column has the role "{role}"; roles are {", ".join(USUAL_NAMES)}')
+    found = [at for at, each in enumerate(names) if each == name] or [
+        at for at, each in enumerate(names) if plain_name(each) == plain_name(name) != ""
+    ]
+    if len(found) != 1:
+        how_many = "several columns are" if found else "no column is"
+        shown = ", ".join(str(each)[:40] for each in names[:100])
+        raise InputError(f"{how_many} named {name!r}; the columns are {shown}")
+    return found[0]
+
+
+def _usual_roles(keys: list[str], chosen: Mapping[str, Any], taken: set[int]) -> dict[str, int]:
+    free = {key: at for at, key in reversed(list(enumerate(keys))) if at not in taken}
+    # Whichever kind of coordinates was chosen, a column of the other kind must not overrule it.
+    skipped = {*chosen}
+    if chosen.get("coordinates", "") != "":
+        skipped |= {"lat", "lon"}
+    if chosen.get("lat", "") != "":
+        skipped.add("coordinates")
+    roles = {}
+    for role, usual in USUAL_NAMES.items():
+        key = next((key for key in usual if key in free), None)
+        if key and role not in skipped:
+            if role in EVIDENCE_ROLES and keys.count(key) > 1:
+                raise InputError(f"several columns are named {key!r}; rename all but one")
+            roles[role] = free[key]
+    return roles
+
+
+def _holds_authors(keys: list[str], sample: Columns) -> bool:
+    authors = (at for at, key in enumerate(keys) if key in AUTHOR_COLUMNS)
+    first_cells = (cell for at in authors for cell in _present(sample(at))[:1])
+    return any(hasattr(cells.nested(cell), "keys") for cell in first_cells)
+
+
+def _lists_users(roles: Mapping[str, int], keys: list[str]) -> bool:
+    is_bare = "profile" in roles and keys[roles["profile"]] == "location"
+    return is_bare and "screen_name" in roles and not {"text", "user_id"} & roles.keys()
+
+
+def _as_users(roles: Mapping[str, int]) -> dict[str, int]:
+    """In a table of users, the id, the language and the time are the account's."""
+    renamed = {"id": "user_id", "lang": "user_lang"}
+    return {renamed.get(role, role): at for role, at in roles.items() if role != "created_at"}
+
+
+def _present(column: Sequence[Any]) -> list[Any]:
+    return [cell for cell in column if not cells.is_missing(cell)]
+
+
+def _is_pair(cell: Any) -> bool:
+    return cells.is_object(cell) or cells.pair(cell) is not None
+
+
+def _is_number(cell: Any) -> bool:
+    return not cells.is_missing(cells.number(cell))
+
+
+def _check_readable(
+    name: Any, column: Sequence[Any], reads: Callable[[Any], bool], as_: str
+) -> None:
+    """One bad cell is no evidence, but a column of them is a notation that we do not read."""
+    written = [cell for cell in _present(column) if isinstance(cell, str)]
+    if any(character.isdigit() for cell in written for character in cell[:40]) and not any(
+        map(reads, column)
+    ):
+        raise InputError(f"column {name!r} holds {written[0][:40]!r}, not {as_} in decimal degrees")
+
+
+def _check_points(names: Sequence[Any], lat: int, lon: int, sample: Columns) -> None:
+    for at in (lat, lon):
+        _check_readable(names[at], sample(at), _is_number, "a number")
+    pairs = list(zip(map(cells.number, sample(lat)), map(cells.number, sample(lon)), strict=True))
+    straight, swapped = _orders_proven(pairs)
+    points = sum(point(east, north) is not None for north, east in pairs)
+    if not straight and swapped >= max(_ENOUGH_SWAPPED, points / 10):
+        raise InputError(
+            f"columns {names[lat]!r} and {names[lon]!r} seem swapped: {swapped} latitudes are "
+            "beyond 90 degrees and no longitude is; name them the other way round"
+        )
+
+
+def _pair_order(keys: list[str], at: int, column: Sequence[Any]) -> str | None:
+    if keys[at] == "coordinates" and HYDRATOR_COLUMNS.issubset(keys):
+        return LON_FIRST
+    if any(isinstance(cell, str) and cell.startswith("POINT") for cell in column):
+        return LON_FIRST
+    if keys[at] in PAIR_ORDERS:
+        return PAIR_ORDERS[keys[at]]
+    lat_first, lon_first = _orders_proven(filter(None, map(cells.pair, column)))
+    if bool(lat_first) == bool(lon_first):
+        return None
+    return LAT_FIRST if lat_first else LON_FIRST
+
+
+def _orders_proven(pairs: Iterable[tuple[float, float]]) -> tuple[int, int]:
+    """Count the pairs that are on the globe only latitude first, and only longitude first."""
+    fits = [(point(a, b) is not None, point(b, a) is not None) for a, b in pairs]
+    return fits.count((True, False)), fits.count((False, True))
