@@ -69,14 +69,17 @@ class Origin(Protocol):
         """Return the database's entry with this id."""
 
 
-class _Handmade(NamedTuple):
+class Handmade(NamedTuple):
+    """The origin of a location that is in no database."""
+
     names: tuple[str, ...]
+    parent: Location | None = None
 
     def aliases(self) -> tuple[str, ...]:
         return self.names
 
     def ancestor(self, location_id: int) -> Location | None:
-        return None
+        return self.parent
 
 
 _NUMBERS = {"id": int, "parent_id": int, "latitude": float, "longitude": float, "population": int}
@@ -128,7 +131,7 @@ class Location:
         }
         names = (aliases,) if isinstance(aliases, str) else tuple(aliases or ())
         self._facts = Facts(**given)
-        self._origin: Origin = _Handmade(names)
+        self._origin: Origin = Handmade(names)
         self._method = resolution_method
         self._confidence = confidence
         self._hint: str | None = None

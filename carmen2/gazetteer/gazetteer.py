@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -26,6 +27,7 @@ from carmen2.location import LEVELS, Facts, Location, assemble
 T = TypeVar("T")
 
 _CACHED_LOCATIONS = 1 << 16
+_COUNTY_FIPS_DIGITS = 5
 
 
 class _StoredEntry(NamedTuple):
@@ -113,6 +115,13 @@ class Gazetteer:
             return self.added[row]
         return self._stored_location(row, county, state)
 
+    def location_by_id(self, location_id: int) -> Location:
+        """Return the place with this id, or raise KeyError."""
+        row = self.row_of(location_id) if isinstance(location_id, Integral) else NO_ROW
+        if row == NO_ROW:
+            raise KeyError(location_id)
+        return self.location(row)
+
     def locations(self) -> Iterator[Location]:
         """Yield every place."""
         for row in range(self._stored_rows):
@@ -196,8 +205,9 @@ class Gazetteer:
             record.longitude,
             code or None if level == COUNTRY else above.countrycode,
             code or None if level == STATE else above.statecode,
-            fips or None if level == STATE else above.state_fips,
-            fips or None if level == COUNTY else above.county_fips,
+            # By length, since GeoNames files a US territory's counties as states.
+            fips[:2] or above.state_fips,
+            fips if len(fips) == _COUNTY_FIPS_DIGITS else above.county_fips,
             place_id if level == COUNTRY else above.country_id,
             place_id if level == STATE else above.state_id,
             place_id if level == COUNTY else above.county_id,

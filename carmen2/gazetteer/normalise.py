@@ -31,11 +31,24 @@ _VARIANTS = {
     "Ə": "A",
     "&": " & ",
 }
-_SHORT_WORDS = {"saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt", "&": "and"}
+_SHORT_WORDS = {
+    "saint": "st",
+    "sainte": "ste",
+    "fort": "ft",
+    "mount": "mt",
+    "heights": "hts",
+    "sta": "santa",
+    "sto": "santo",
+    "gral": "general",
+    "pto": "puerto",
+    "&": "and",
+}
+_has_none_short = _SHORT_WORDS.keys().isdisjoint
 _SCRIPT_EDGE = re.compile(
     f"(?<=[{UNSPACED}])(?=[^{UNSPACED} ,])|(?<=[^{UNSPACED} ,])(?=[{UNSPACED}])"
 )
 _HAS_UNSPACED = re.compile(f"[{UNSPACED}]").search
+is_unspaced = re.compile(f"[{UNSPACED}]").match
 _SPELLED_OUT = re.compile(r"(?<![^ ])[A-Za-z](?: +[A-Za-z])+(?![^ ])")
 
 
@@ -98,10 +111,9 @@ def split_words(part: str) -> list[str]:
 
 def join_words(words: list[str]) -> str:
     """Return the key of these words. It has as many words as were given."""
-    key = " ".join(words).lower()
-    if "&" in key or "saint" in key or "fort" in key or "mount" in key:
-        return " ".join([_SHORT_WORDS.get(word, word) for word in key.split(" ")])
-    return key.replace("ς", "σ")
+    key = " ".join(words).lower().replace("ς", "σ")
+    lowered = key.split(" ")
+    return key if _has_none_short(lowered) else " ".join(map(_SHORT_WORDS.get, lowered, lowered))
 
 
 def normalise(text: str) -> str:

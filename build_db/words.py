@@ -1,0 +1,34 @@
+"""Writes how common each word is on Twitter, from wordfreq's lists."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from pathlib import Path
+
+import marisa_trie
+import wordfreq
+
+from carmen2.gazetteer.normalise import normalise
+from carmen2.matching.frequencies import LOWEST_ZIPF, STEPS_PER_ZIPF
+from carmen2.matching.languages import languages
+
+_WORDFREQ_CODES = {"tl": "fil", "no": "nb", "sr": "sh"}
+
+
+def build(out_path: Path) -> None:
+    """Mix the languages' word frequencies in proportion to their share of tweets."""
+    mixed: defaultdict[str, float] = defaultdict(float)
+    for code, language in languages().items():
+        code = _WORDFREQ_CODES.get(code, code)
+        if code not in wordfreq.available_languages():
+            continue
+        for word, frequency in wordfreq.get_frequency_dict(code).items():
+            if word.isalpha() and frequency > 1e-7:
+                mixed[normalise(word)] += frequency * language.twitter_share
+    zipfs = ((word, math.log10(frequency) + 9) for word, frequency in sorted(mixed.items()))
+    marisa_trie.BytesTrie(
+        (word, bytes([round(zipf * STEPS_PER_ZIPF)]))
+        for word, zipf in zipfs
+        if word and zipf > LOWEST_ZIPF
+    ).save(str(out_path))

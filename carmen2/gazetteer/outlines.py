@@ -1,0 +1,78 @@
+"""Simplified outlines of countries, states and US counties, for drawing maps.
+
+The borders file holds them in "outlines": per region, the zlib-compressed JSON coordinates of a
+GeoJSON MultiPolygon, each ring as steps from the point before in `UNIT`s. "outline_starts"
+(uint32) says where each begins.
+"""
+
+from __future__ import annotations
+
+import json
+import zlib
+from functools import cache
+from typing import Any, Final
+
+import numpy as np
+import shapely
+
+from carmen2.gazetteer.borders import shipped_borders
+from carmen2.location import Location
+
+UNIT: Final = 0.001  # degrees
+
+
+def outline(location: Location, tolerance: float = 0.02) -> list[Any] | None:
+    """Return the GeoJSON MultiPolygon coordinates of a division, or None if there are none.
+
+    Detail smaller than `tolerance` degrees is left out, down to the size of islands.
+    """
+    codes = {
+        "country": (location.countrycode or "").upper(),
+        "state": location.statecode,
+        "county": location.county_fips,
+    }
+    if location.level not in codes:
+        return None
+    numbers = _region_numbers()
+    names = (location.level, codes["country"], location.state, location.county)
+    number = (
+        numbers.get((location.level, codes["country"], location.id))
+        or numbers.get((location.level, codes[location.level]))
+        or numbers.get(names)
+    )
+    if not number or not (parts := _polygons(number)):
+        return None
+    smallest = min(tolerance**2, max(part.area for part in parts))
+    simple = shapely.simplify([part for part in parts if part.area >= smallest], tolerance)
+    return [
+        [np.round(ring.coords, 3).tolist() for ring in (part.exterior, *part.interiors)]
+        for part in simple
+    ]
+
+
+@cache
+def _region_numbers() -> dict[tuple[object, ...], int]:
+    """Index the regions by id, by code and by name."""
+    borders = shipped_borders()
+    numbers: dict[tuple[object, ...], int] = {}
+    for number in range(1, len(borders)):
+        region = borders.region(number)
+        if region.county_id:
+            level, place_id, code = "county", region.county_id, region.county_fips
+        elif region.state_id:
+            level, place_id, code = "state", region.state_id, region.statecode
+        else:
+            level, place_id, code = "country", region.country_id, region.countrycode
+        numbers[level, region.countrycode, place_id] = number
+        numbers[level, region.countrycode, region.state or None, region.county or None] = number
+        if code:
+            numbers[level, code] = number
+    return numbers
+
+
+def _polygons(number: int) -> list[shapely.Polygon]:
+    sections = shipped_borders().sections
+    start, end = sections["outline_starts"].cast("I")[number : number + 2]
+    polygons = json.loads(zlib.decompress(sections["outlines"][start:end]))
+    points = [[np.cumsum(ring, axis=0) * UNIT for ring in rings] for rings in polygons]
+    return [shapely.Polygon(shell, holes) for shell, *holes in points]

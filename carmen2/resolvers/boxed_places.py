@@ -1,0 +1,178 @@
+"""Resolves a Place that has a box, by its name and box together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from math import log
+
+from carmen2.gazetteer.atlas import Lineage
+from carmen2.gazetteer.entry import CITY, COUNTY, CURATED, PRIMARY, STATE, TRANSLATED
+from carmen2.gazetteer.layout import NO_ROW, Record
+from carmen2.location import Location
+from carmen2.posts.post import Box, Place, Point
+from carmen2.resolvers import boxes
+from carmen2.resolvers.geocode import GeocodeResolver
+from carmen2.resolvers.place_names import (
+    BOXED,
+    NAMED,
+    NAMED_AND_BOXED,
+    REGION_KINDS,
+    VENUE_KINDS,
+    Candidate,
+    candidates,
+    spellings,
+    surroundings,
+)
+
+#: Degrees by which an entry may miss the box of its own Place, or that of a venue inside it.
+_NEAR = 0.15
+_NEAR_VENUE = 0.4
+#: Namesakes are ranked by the logarithm of their population, plus these.
+_BONUS_OF_KIND = {CURATED: 100.0, PRIMARY: 3.0, TRANSLATED: 2.0}
+_BONUS_PER_DEGREE_OUTSIDE = -40.0
+#: Kilometres across. A larger box is not a town, whatever Twitter calls it.
+_LARGEST_TOWN = 400
+#: The same, for a Place of no stated kind.
+_LARGEST_CITY = 130
+#: Where a box is sampled, as fractions of its sides, from the middle outwards.
+_SAMPLES = [(up, across) for up in (0.5, 0.25, 0.75) for across in (0.5, 0.25, 0.75)]
+
+
+class BoxedPlace:
+    """One Place. `country` is its row, or `NO_ROW` if the Place does not say."""
+
+    def __init__(self, place: Place, box: Box, country: int, geocoder: GeocodeResolver) -> None:
+        self._place = place
+        self._box = box
+        self._country = country
+        self._geocoder = geocoder
+        self._gazetteer = geocoder.gazetteer
+
+    def is_region(self) -> bool:
+        if self._place.kind:
+            return self._place.kind in REGION_KINDS
+        return boxes.diagonal(self._box) > _LARGEST_CITY
+
+    def named_city(self) -> Location | None:
+        """Return the city that the Place names, or that it says it is in."""
+        place, margin = self._place, _NEAR
+        names: Iterable[str] = spellings(place.name)
+        if place.kind in VENUE_KINDS:
+            # "Midtown, Manhattan" names its city last. Of "Austin, TX" that would be a code.
+            names, margin = [name for name in surroundings(place)[:1] if len(name) > 2], _NEAR_VENUE
+        found = self._best(names, (CITY,), margin)
+        if found is None and place.kind in VENUE_KINDS:
+            found = self._best([place.name], (CITY,), 0.02)
+        if found is None:
+            return None
+        row, _, record = found
+        county = record.county
+        if place.kind in VENUE_KINDS:
+            lineage = self._geocoder.atlas.lineage_at(*boxes.centre(self._box))
+            if lineage.county != NO_ROW and lineage.state == record.state:
+                county = lineage.county
+        whole = row if record.part_of == NO_ROW else record.part_of
+        is_moved = county != NO_ROW and (whole, county) != (row, record.county)
+        city = self._gazetteer.location(whole, county if is_moved else None)
+        return city.found_by("place", NAMED_AND_BOXED)
+
+    def city_at_box(self) -> Location | None:
+        """Return the city that stands for a town, district or venue that the database lacks."""
+        across = boxes.diagonal(self._box)
+        point = next((point for point, _ in self._samples()), None)
+        if across > _LARGEST_TOWN or (point is None and across > 1):
+            return None
+        # A venue may be an added location at sea.
+        point = point or boxes.centre(self._box)
+        row, county, confidence = self._geocoder.decide(*point)
+        if row == NO_ROW or not self._is_at_home(self._gazetteer.record(row)):
+            return None
+        if self._place.kind not in VENUE_KINDS and row not in self._gazetteer.added:
+            row = self._main_city(point, across / 2, row)
+        if self._gazetteer.record(row).level != CITY:
+            return None
+        city = self._gazetteer.location(row, None if county == NO_ROW else county)
+        return city.found_by("place", min(confidence, BOXED))
+
+    def named_division(self) -> Location | None:
+        """Return the state or county that the Place names."""
+        found = self._best(spellings(self._place.name), (STATE, COUNTY), _NEAR)
+        if found is None:
+            return None
+        return self._gazetteer.location(found.row).found_by("place", NAMED_AND_BOXED)
+
+    def division_around(self) -> Location | None:
+        """Return the smallest division that holds nearly all the land in the box."""
+        lineages = [lineage for _, lineage in self._samples()]
+        for level, share in ((COUNTY, 1.0), (STATE, 0.75), (0, 0.75)):
+            rows = [lineage[level] for lineage in lineages]
+            row = max(rows, key=rows.count, default=NO_ROW)
+            if row != NO_ROW and rows.count(row) >= share * len(rows):
+                return self._gazetteer.location(row).found_by("place", NAMED)
+        return None
+
+    def _best(self, names: Iterable[str], levels: tuple[int, ...], near: float) -> Candidate | None:
+        """Return the likeliest entry at the box under the first of `names` that has one."""
+        for name in names:
+            best, highest = None, -1e9
+            for candidate in candidates(self._gazetteer, name):
+                row, kind, record = candidate
+                if record.level not in levels:
+                    continue
+                outside = boxes.degrees_outside(self._box, record.latitude, record.longitude)
+                if outside > near and not self._lacks_point(record):
+                    continue
+                score = log(record.population + 100) + _BONUS_OF_KIND.get(kind, 0.0)
+                score += _BONUS_PER_DEGREE_OUTSIDE * min(outside, near)
+                score += 10 * (record.level == STATE)
+                if score > highest and self._is_at_home(record):
+                    best, highest = candidate, score
+            if best:
+                return best
+        return None
+
+    def _lacks_point(self, record: Record) -> bool:
+        """Whether an entry has no coordinates of its own, but is in a state at the box."""
+        if not record.borrowed_coordinates and (record.latitude or record.longitude):
+            return False
+        if record.level == STATE or record.state == NO_ROW:
+            return record.country == self._country
+        return any(record.state == lineage.state for _, lineage in self._samples())
+
+    def _is_at_home(self, record: Record) -> bool:
+        """Whether an entry is in the Place's country, which for a US territory may be "US"."""
+        if record.country == self._country or NO_ROW in (record.country, self._country):
+            return True
+        is_us = self._place.countrycode.upper() == "US"
+        return is_us and self._gazetteer.location(record.country).state_fips is not None
+
+    def _samples(self) -> Iterator[tuple[Point, Lineage]]:
+        """Yield points of the box that are on land in the Place's country."""
+        for fractions in _SAMPLES:
+            point = boxes.point_in(self._box, *fractions)
+            lineage = self._geocoder.atlas.lineage_at(*point)
+            if lineage.country == NO_ROW:
+                continue
+            if self._is_at_home(self._gazetteer.record(lineage.country)):
+                yield point, lineage
+
+    def _main_city(self, point: Point, radius: float, central: int) -> int:
+        """Return the largest city well inside the box, or the `central` one if that is larger.
+
+        A municipality is often known as a county only. Its own cities then come first.
+        """
+        atlas = self._geocoder.atlas
+        near = atlas.cities().rows_near(atlas.borders.region_at(*point), *point, radius)
+        if not set(near) - {central}:
+            return central
+        county = self._best([self._place.name], (COUNTY,), _NEAR)
+        south, west = boxes.point_in(self._box, 0.15, 0.15)
+        core = Box(south, west, *boxes.point_in(self._box, 0.85, 0.85))
+
+        def rank(row: int) -> tuple[bool, bool, int, int]:
+            record = self._gazetteer.record(row)
+            is_member = county is not None and record.county == county.row
+            is_inside = row == central or not boxes.degrees_outside(core, *record[:2])
+            return is_member, is_inside or is_member, record.level, record.population
+
+        return max([central, *near], key=rank)

@@ -1,0 +1,124 @@
+"""Reads a post's Place and coordinates together."""
+
+from __future__ import annotations
+
+from carmen2.gazetteer.sphere import kilometres
+from carmen2.location import Location, Resolution
+from carmen2.posts.post import Place, Point, Post
+from carmen2.resolvers import boxes
+from carmen2.resolvers.geocode import GeocodeResolver
+from carmen2.resolvers.place_names import NAMED, REGION_KINDS
+
+#: What is left of a fix's confidence when the Place says otherwise.
+_DISPUTED = 0.75
+
+#: Degrees by which a fix may miss its Place's box, or a border, without contradicting it.
+_MARGIN = 0.05
+_AROUND = [(_MARGIN * up, _MARGIN * across) for up in (-1, 0, 1) for across in (-1, 0, 1)]
+#: Kilometres from a city's centre beyond which a fix contradicts a Place that has no box.
+_CITY_RADIUS = 40
+
+#: Gazetteers give regions round coordinates, which a change of datum has moved a little.
+_ROUND_TO = 0.25
+_DATUM_SHIFT = 0.0015
+#: Where the USGS, GeoNames, MaxMind and Google put the United States.
+_CENTRES_OF_THE_US = {(39.83, -98.58), (39.76, -98.5), (37.75, -97.82), (37.09, -95.71)}
+#: Kilometres across. In a smaller region, real fixes are often near the middle.
+_LARGE_REGION = 100
+
+
+def is_stock_centre(post: Post) -> bool:
+    """Whether the point is not a fix, but what an app sends for a whole state or country."""
+    place, point = post.place, post.point
+    if place is None or point is None or (place.kind not in REGION_KINDS and place.kind):
+        return False
+    if all((degrees + _DATUM_SHIFT) % _ROUND_TO <= 2 * _DATUM_SHIFT for degrees in point):
+        return True
+    rounded = round(point[0], 2), round(point[1], 2)
+    if rounded in _CENTRES_OF_THE_US:
+        return True
+    if place.box is None:
+        return False
+    is_middle = rounded == tuple(round(degrees, 2) for degrees in boxes.centre(place.box))
+    return is_middle and boxes.diagonal(place.box) >= _LARGE_REGION
+
+
+def contradicts_itself(post: Post) -> bool:
+    """Whether the point lies outside the box of the Place."""
+    if post.point is None or post.place is None or post.place.box is None:
+        return False
+    return not boxes.contains(post.place.box, post.point, _MARGIN)
+
+
+def true_fix(post: Post) -> Point | None:
+    """Return the point if it can serve as the truth about where a post was sent."""
+    return None if is_stock_centre(post) or contradicts_itself(post) else post.point
+
+
+def reconcile(
+    post: Post, place_resolution: Resolution | None, geocoder: GeocodeResolver
+) -> Resolution | None:
+    """Return the one answer for a post, given what its Place resolves to.
+
+    A real fix refines a coarser Place and overrules, less surely, one that it contradicts.
+    """
+    place, point = post.place, post.point
+    if point is None:
+        return place_resolution
+    if place is None or place_resolution is None:
+        return None if is_stock_centre(post) else geocoder.resolve_post(post)
+    named = place_resolution[1]
+    if not named.city and is_stock_centre(post):
+        return place_resolution
+
+    agrees = _could_hold(place, named, point)
+    is_named_city = named.city and (named.confidence or 0) >= NAMED
+    if agrees and is_named_city and (placed := _in_county_of_fix(named, point, geocoder)):
+        return False, placed
+
+    fixed = geocoder.reverse(*point)
+    if fixed is None:
+        return place_resolution
+    if agrees and not is_named_city:
+        if _lies_in(fixed, named):
+            is_finer = fixed.city or (fixed.county and not named.city) or not named.state
+            return (False, fixed) if is_finer else place_resolution
+        if _is_beside(named, point, geocoder):
+            # Twitter's borders are finer than ours.
+            return place_resolution
+    return False, fixed.found_by("geocode", round((fixed.confidence or 1) * _DISPUTED, 2))
+
+
+def _could_hold(place: Place, named: Location, point: Point) -> bool:
+    if place.box:
+        return boxes.contains(place.box, point, _MARGIN)
+    if not named.city or not (named.latitude or named.longitude):
+        return True
+    return kilometres(point, (named.latitude, named.longitude)) <= _CITY_RADIUS
+
+
+def _in_county_of_fix(city: Location, point: Point, geocoder: GeocodeResolver) -> Location | None:
+    """Return a US city in the county where the fix is, or None if that is in another state."""
+    if city.countrycode != "US" or not city.known:
+        return city
+    gazetteer, lineage = geocoder.gazetteer, geocoder.atlas.lineage_at(*point)
+    if lineage.county < 0 or gazetteer.database.ids[lineage.county] == city.county_id:
+        return city
+    if city.state_id not in (None, gazetteer.database.ids[lineage.state]):
+        return None
+    moved = gazetteer.location(gazetteer.row_of(city.id), lineage.county)
+    return moved.found_by(city.resolution_method, city.confidence)
+
+
+def _lies_in(inner: Location, outer: Location) -> bool:
+    """Whether two answers agree on the country and, where both have one, the state."""
+    if inner.country_id != outer.country_id:
+        # Twitter files some Places of US territories under the United States.
+        return outer.countrycode == "US" and not outer.state and inner.state_fips is not None
+    return not (inner.state_id and outer.state_id) or inner.state_id == outer.state_id
+
+
+def _is_beside(named: Location, point: Point, geocoder: GeocodeResolver) -> bool:
+    """Whether the state or country of a Place begins within `_MARGIN` of a point."""
+    around = (geocoder.reverse(point[0] + up, point[1] + across) for up, across in _AROUND)
+    return any(near and _lies_in(near, named) for near in around)

@@ -1,0 +1,138 @@
+"""Resolves the Place that a post is tagged with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+from carmen2.gazetteer.entry import COUNTRY
+from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.gazetteer.layout import NO_ROW
+from carmen2.location import Handmade, Location, Resolution, assemble
+from carmen2.posts.post import Place, Post
+from carmen2.resolvers import boxes
+from carmen2.resolvers.base import NO_EVIDENCE, NOT_A_PLACE, PostResolver, check_probability
+from carmen2.resolvers.boxed_places import BoxedPlace
+from carmen2.resolvers.geocode import GeocodeResolver
+from carmen2.resolvers.place_names import NAMED, NAMED_AND_BOXED
+from carmen2.resolvers.unboxed_places import UnboxedPlace
+
+#: Twitter's names are far shorter. A longer one is ignored.
+LONGEST_NAME = 300
+
+_CACHED_PLACES = 1 << 15
+
+
+class PlaceResolver(PostResolver):
+    """Uses a Place's name, country and box together.
+
+    A town that the database lacks gives the city at its box or, failing that, the division around
+    it. With `resolve_to_known_ancestor` that division is provisional. With
+    `allow_unknown_locations` the town is itself the answer, as a location that is not `known`.
+    A city less likely than `min_confidence` gives way to its division.
+    """
+
+    def __init__(
+        self,
+        gazetteer: Gazetteer,
+        *,
+        allow_unknown_locations: bool = False,
+        resolve_to_known_ancestor: bool = False,
+        min_confidence: float = 0.0,
+    ) -> None:
+        super().__init__(gazetteer)
+        self._answer = gazetteer.derived(_caches)(
+            bool(allow_unknown_locations),
+            bool(resolve_to_known_ancestor),
+            check_probability("min_confidence", min_confidence),
+        )
+
+    def resolve_post(self, post: Post) -> Resolution | None:
+        return post.place and self._answer(post.place)
+
+    def gap_reason(self, post: Post) -> str:
+        if post.place is None:
+            return NO_EVIDENCE
+        return super().gap_reason(post) if self.resolve_post(post) else NOT_A_PLACE
+
+
+def _caches(gazetteer: Gazetteer) -> Callable[..., Callable[[Place], Resolution | None]]:
+    """Let resolvers with the same options share answers. The key is the whole Place: ids repeat."""
+    return cache(lambda *options: lru_cache(_CACHED_PLACES)(_Reader(gazetteer, *options).answer))
+
+
+class _Reader:
+    def __init__(
+        self, gazetteer: Gazetteer, allows_unknown: bool, doubts_ancestors: bool, least: float
+    ) -> None:
+        self._gazetteer = gazetteer
+        self._geocoder = GeocodeResolver(gazetteer)
+        self._allows_unknown = allows_unknown
+        self._doubts_ancestors = doubts_ancestors
+        self._min_confidence = least
+
+    def answer(self, place: Place) -> Resolution | None:
+        if max(len(place.name), len(place.full_name), len(place.country)) > LONGEST_NAME:
+            place = place._replace(name="", full_name="", country="")
+        elif not place.name:
+            place = place._replace(name=place.full_name.partition(",")[0])
+        country = self._country_of(place)
+        if place.kind == "country" and country != NO_ROW:
+            return False, self._gazetteer.location(country).found_by("place", NAMED_AND_BOXED)
+        reading = (
+            BoxedPlace(place, place.box, country, self._geocoder)
+            if place.box
+            else UnboxedPlace(place, country, self._gazetteer)
+        )
+        is_region = reading.is_region()
+        found = None if is_region else reading.named_city()
+        if found is None and (is_region or not (place.kind or place.box)):
+            found = reading.named_division()
+        if self._is_enough(found):
+            return found and (False, found)
+
+        nearby = (
+            reading.city_at_box() if isinstance(reading, BoxedPlace) and not is_region else None
+        )
+        if self._is_enough(nearby) and not self._allows_unknown:
+            return nearby and (False, nearby)
+        around = reading.division_around()
+        if around is None and country != NO_ROW:
+            around = self._gazetteer.location(country).found_by("place", NAMED_AND_BOXED)
+        if self._allows_unknown and (unknown := _unknown(place, around)):
+            return False, nearby if nearby and place.kind != "city" else unknown
+        return around and (self._doubts_ancestors, around)
+
+    def _is_enough(self, location: Location | None) -> bool:
+        return location is not None and (location.confidence or 0) >= self._min_confidence
+
+    def _country_of(self, place: Place) -> int:
+        code = place.countrycode.upper()
+        row = self._gazetteer.database.countries.get(code)
+        if row is not None:
+            return row
+        name = place.name if place.kind == "country" else place.country
+        return self._gazetteer.division_named(name or place.country, COUNTRY)
+
+
+def _unknown(place: Place, around: Location | None) -> Location | None:
+    """Return a town or division that the database lacks, as Twitter describes it."""
+    if not place.name or around is None or place.kind not in ("city", "admin"):
+        return None
+    if place.kind == "admin":
+        around = around.coarsened("state")
+    level = "city" if place.kind == "city" else "county" if around.state else "state"
+    latitude, longitude = boxes.centre(place.box) if place.box else (0.0, 0.0)
+    facts = around.facts._replace(
+        id=-1,
+        parent_id=around.id,
+        latitude=latitude,
+        longitude=longitude,
+        population=0,
+        borrowed_coordinates=False,
+        known=False,
+        twitter_url=place.url or None,
+        twitter_id=place.id or None,
+        **{level: place.name},  # type: ignore[arg-type]
+    )
+    return assemble(facts, Handmade((place.name,), around), "place", NAMED)
