@@ -17,6 +17,7 @@ from carmen2.resolvers.place_names import (
     NAMED,
     NAMED_AND_BOXED,
     REGION_KINDS,
+    US_TERRITORIES,
     VENUE_KINDS,
     Candidate,
     candidates,
@@ -144,7 +145,7 @@ class BoxedPlace:
         if record.country == self._country or NO_ROW in (record.country, self._country):
             return True
         is_us = self._place.countrycode.upper() == "US"
-        return is_us and self._gazetteer.location(record.country).state_fips is not None
+        return is_us and self._gazetteer.location(record.country).countrycode in US_TERRITORIES
 
     def _samples(self) -> Iterator[tuple[Point, Lineage]]:
         """Yield points of the box that are on land in the Place's country."""

@@ -7,7 +7,7 @@ from carmen2.location import Location, Resolution
 from carmen2.posts.post import Place, Point, Post
 from carmen2.resolvers import boxes
 from carmen2.resolvers.geocode import GeocodeResolver
-from carmen2.resolvers.place_names import NAMED, REGION_KINDS
+from carmen2.resolvers.place_names import NAMED, REGION_KINDS, US_TERRITORIES
 
 #: What is left of a fix's confidence when the Place says otherwise.
 _DISPUTED = 0.75
@@ -114,7 +114,7 @@ def _lies_in(inner: Location, outer: Location) -> bool:
     """Whether two answers agree on the country and, where both have one, the state."""
     if inner.country_id != outer.country_id:
         # Twitter files some Places of US territories under the United States.
-        return outer.countrycode == "US" and not outer.state and inner.state_fips is not None
+        return outer.countrycode == "US" and not outer.state and inner.countrycode in US_TERRITORIES
     return not (inner.state_id and outer.state_id) or inner.state_id == outer.state_id
 
 

@@ -14,6 +14,8 @@ from carmen2.posts.post import Place
 
 REGION_KINDS: Final = ("admin", "country")
 VENUE_KINDS: Final = ("poi", "neighborhood")
+#: Countries of their own to GeoNames, though Twitter files some of their Places under "US".
+US_TERRITORIES: Final = ("AS", "GU", "MP", "PR", "VI")
 
 # The confidence of an answer, by what it rests on.
 NAMED_AND_BOXED: Final = 0.99
