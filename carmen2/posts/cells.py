@@ -15,7 +15,7 @@ from carmen2.posts.times import utc_time
 _NULLS = frozenset({"", "na", "n/a", "nan", "none", "null", "<na>", "\\n", "[]", "{}"})
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _PAIR = re.compile(
-    rf"(?:POINT ?|c)?[\[(]?\s*({_NUMBER.pattern})[,;\s]+({_NUMBER.pattern})\s*[\])]?"
+    rf"(?:POINT ?|c|')?[\[(]?\s*({_NUMBER.pattern})[,;\s]+({_NUMBER.pattern})\s*[\])]?"
 )
 _OBJECT = re.compile(r"\{|(?:Place|Coordinates)\(")
 _FLOAT_ID = re.compile(r"\d+[.,]\d+(?:[eE]\+?\d+)?")
@@ -61,9 +61,15 @@ def pair(cell: Any) -> tuple[float, float] | None:
     """Return two coordinates in the order written: ``1,2``, ``1 2``, ``[1, 2]`` or a list."""
     if isinstance(cell, str):
         match = _PAIR.fullmatch(cell.strip()) if 0 < len(cell) < _LONGEST_GEOMETRY else None
-        return (float(match[1]), float(match[2])) if match else None
+        cell = match and match.groups()
     numbers = values.items(cell)
     return (number(numbers[0]), number(numbers[1])) if len(numbers) == 2 else None
+
+
+def point_pair(cell: Any) -> tuple[float, float] | None:
+    """Return a `pair` that is a fix in at least one of its orders."""
+    both = pair(cell)
+    return both if both and (values.point(*both) or values.point(*both[::-1])) else None
 
 
 def box(cell: Any) -> Box | None:

@@ -24,7 +24,7 @@ Columns = Callable[[int], Sequence[Any]]
 
 # One or two points off the globe are dirty data; this many, and one in ten, are a habit.
 _ENOUGH_SWAPPED = 5
-_NAMES_SHOWN = 12
+_NAMES_SHOWN = 40
 
 
 class Layout(NamedTuple):
@@ -34,20 +34,6 @@ class Layout(NamedTuple):
     roles: Mapping[str, int]
     order: str | None = None  # of the pairs in the coordinates column, if it is known
     whole_tweets: bool = False  # the columns are a tweet's keys, and hold its objects
-
-    @property
-    def has_evidence(self) -> bool:
-        """Whether any column tells of a location."""
-        return self.whole_tweets or any(role in self.roles for role in EVIDENCE_ROLES)
-
-    def expected(self) -> str:
-        """Say what a table without evidence lacks."""
-        shown = ", ".join(repr(str(name)[:40]) for name in self.names[:_NAMES_SHOWN])
-        more = ", ..." if len(self.names) > _NAMES_SHOWN else ""
-        return (
-            f"no location column among {shown}{more}; expected user_location, location, "
-            "lat and lon, coordinates or place"
-        )
 
 
 def find_layout(
@@ -83,7 +69,25 @@ def find_layout(
         at = roles["coordinates"]
         _check_readable(names[at], sample(at), _is_pair, "two coordinates")
         order = order or _pair_order(keys, at, sample(at))
+        if order is None and (cell := next(filter(cells.point_pair, sample(at)), None)) is not None:
+            raise ambiguous_order(names[at], cell)
+    if not (chosen.get("text") or any(role in roles for role in EVIDENCE_ROLES)):
+        raise InputError(
+            f"no location column among {_listed(names)}; expected a first line with names such as "
+            "user_location, location, lat and lon, coordinates or place. Name others with "
+            "--profile-column, --lat-column and --lon-column, or --column text=NAME "
+            "(profile=, lat=, lon= and text= in Python)"
+        )
     return Layout(tuple(names), roles, order)
+
+
+def ambiguous_order(name: Any, cell: Any) -> InputError:
+    """Return the error for a pair that could be either way round."""
+    return InputError(
+        f"column {name!r} holds {cell!r}, and nothing shows whether the latitude or the longitude "
+        f"comes first; say which with --coordinate-order {LAT_FIRST} or {LON_FIRST} "
+        "(coordinate_order= in Python)"
+    )
 
 
 def _position(role: str, name: Any, names: Sequence[Any]) -> int:
@@ -94,9 +98,13 @@ def _position(role: str, name: Any, names: Sequence[Any]) -> int:
     ]
     if len(found) != 1:
         how_many = "several columns are" if found else "no column is"
-        shown = ", ".join(str(each)[:40] for each in names[:100])
-        raise InputError(f"{how_many} named {name!r}; the columns are {shown}")
+        raise InputError(f"{how_many} named {name!r}; the columns are {_listed(names)}")
     return found[0]
+
+
+def _listed(names: Sequence[Any]) -> str:
+    shown = ", ".join(repr(str(name)[:40]) for name in names[:_NAMES_SHOWN])
+    return shown + ", ..." * (len(names) > _NAMES_SHOWN)
 
 
 def _usual_roles(keys: list[str], chosen: Mapping[str, Any], taken: set[int]) -> dict[str, int]:

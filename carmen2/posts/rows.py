@@ -8,16 +8,14 @@ from functools import partial
 from itertools import repeat
 from typing import Any, TypeVar
 
-from carmen2.errors import InputError
 from carmen2.posts import cells, snscrape
 from carmen2.posts.column_names import (
     CORNER_COLUMN,
     LAT_FIRST,
-    LON_FIRST,
     PLACE_ROLES,
     plain_name,
 )
-from carmen2.posts.columns import Columns, Layout
+from carmen2.posts.columns import Columns, Layout, ambiguous_order
 from carmen2.posts.markup import app_name, unescaped
 from carmen2.posts.post import Details, Place, Point, Post
 from carmen2.posts.reading import read_post
@@ -128,16 +126,11 @@ class _Rows:
         return _cornered(fix, place) if is_corner and fix and place else (fix, place)
 
     def _paired(self, cell: Any) -> Point | None:
-        pair = cells.pair(cell)
-        if pair is None or not (point(*pair) or point(*reversed(pair))):
+        pair = cells.point_pair(cell)
+        if pair is None:
             return None
         if self._layout.order is None:
-            name = self._layout.names[self._layout.roles["coordinates"]]
-            raise InputError(
-                f"column {name!r} holds {cell!r}, and nothing shows whether the latitude or the "
-                f"longitude comes first; say which with --coordinate-order {LAT_FIRST} or "
-                f"{LON_FIRST} (coordinate_order= in Python)"
-            )
+            raise ambiguous_order(self._layout.names[self._layout.roles["coordinates"]], cell)
         return point(*pair) if self._layout.order == LAT_FIRST else point(*reversed(pair))
 
     def _key(self, role: str) -> str:
