@@ -1,20 +1,23 @@
-"""Reads the GeoText and geocov19 corpora as training examples."""
+"""Reads the corpora that the text models are measured on."""
 
 from __future__ import annotations
 
 import csv
 import gzip
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from carmen2.gazetteer.gazetteer import Gazetteer
-from carmen2.learning.homes import example_of
+from carmen2.learning.homes import example_of, geotag_of
+from carmen2.posts import read_post
 from carmen2.posts.post import Details, Point, Post
 from carmen2.text.examples import Example, TrainingData, split_users
+from carmen2.text.quoting import text_of
 
 _MENTION = re.compile(r"@(\w+)")
 _VALIDATION_SHARE = 0.15
@@ -36,6 +39,19 @@ class Corpus(NamedTuple):
 def read_table(path: Path) -> Iterator[dict[str, str]]:
     with gzip.open(path, "rt", encoding="utf-8", newline="\n") as lines:
         yield from csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
+
+
+def read_documents(path: Path) -> list[dict[str, Any]]:
+    with gzip.open(path) as lines:
+        return list(map(json.loads, lines))
+
+
+def geotagged_tweets(path: Path) -> list[tuple[int, Post, Point]]:
+    """Return the line number, post and geotag of each tweet that has a text and a sound geotag."""
+    with gzip.open(path) as lines:
+        posts = [read_post(json.loads(line), details=True) for line in lines]
+    tagged = ((number, post, geotag_of(post)) for number, post in enumerate(posts))
+    return [(n, post, point) for n, post, point in tagged if point and text_of(post)]
 
 
 def _point(row: dict[str, str]) -> Point:

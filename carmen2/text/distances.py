@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from carmen2.gazetteer.sphere import EARTH_RADIUS
 from carmen2.location import Location
 from carmen2.posts.post import Point
+from carmen2.text.protocol import NEAR_KM as NEAR_KM
 
-EARTH_RADIUS_KM = 6371.0088
-#: 100 miles: an answer this near the truth counts as right.
-NEAR_KM = 161.0
 
 _MEDOID_SAMPLE = 500
 
@@ -26,7 +25,7 @@ def unit_vectors(points: ArrayLike) -> NDArray[np.float64]:
 
 
 def _arc(cosines: NDArray[np.float64]) -> NDArray[np.float64]:
-    return EARTH_RADIUS_KM * np.arccos(np.clip(cosines, -1.0, 1.0))
+    return EARTH_RADIUS * np.arccos(np.clip(cosines, -1.0, 1.0))
 
 
 def paired_km(these: ArrayLike, those: ArrayLike) -> NDArray[np.float64]:

@@ -10,10 +10,20 @@ from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.location import Location
 from carmen2.posts.post import Post
 
+#: 100 miles. A town's confidence is the chance that the user is this near it.
+NEAR_KM = 161.0
+
 #: The posts of one user, each with its `details`. A lone post is a user with one post.
 Timeline = Sequence[Post]
 
 M = TypeVar("M", bound="BackingOff")
+
+
+def without_geotag(post: Post) -> Post:
+    """Return a post as a text model sees it, in training and in use: it cannot copy the answer."""
+    if post.point or post.place or post.raw:
+        return post._replace(point=None, place=None, raw=None)
+    return post
 
 
 @runtime_checkable

@@ -1,0 +1,95 @@
+"""Fits the default text model's weights and rewrites carmen2/data/text/weights.tsv.
+
+python benchmarks/text_fit.py DATA
+
+Only even-numbered tweets and documents are used. The odd-numbered ones stay untouched.
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+from text_data import geotagged_tweets, read_documents
+
+from carmen2.gazetteer.entry import STATE
+from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.gazetteer.opening import DATA_FOLDER
+from carmen2.gazetteer.sphere import kilometres
+from carmen2.matching.languages import language_of
+from carmen2.resolvers.geocode import GeocodeResolver
+from carmen2.text.default import claims_of
+from carmen2.text.protocol import NEAR_KM
+from carmen2.text.toponyms.reader import Reader, features
+from carmen2.text.toponyms.weights import QUESTIONS, Features, weights
+from carmen2.text.toponyms.words import Text
+
+#: Features, the answer and how much the example counts.
+Case = tuple[Features, bool, float]
+
+# The regional tweets are mostly American, and the news is far from tweets.
+_COUNTS = {"world": 1.0, "regional": 0.5, "geocorpora": 1.0, "lgl": 0.5}
+_HEADER = "# Logistic weights of a name's marks and measures, fitted by benchmarks/text_fit.py."
+
+
+def naming_cases(data: Path, reader: Reader) -> Iterator[Case]:
+    for corpus in ("geocorpora", "lgl"):
+        for document in read_documents(data / "text" / f"{corpus}.jsonl.gz")[::2]:
+            text = Text(document["text"])
+            for name in reader.names(text, language_of("en")):
+                start = text.offset(name.spots[0].first) + name.spots[0].start
+                is_marked = any(t["start"] - 1 <= start < t["end"] for t in document["toponyms"])
+                yield features(name), is_marked, _COUNTS[corpus]
+
+
+def presence_cases(data: Path, reader: Reader) -> Iterator[tuple[Case, Case]]:
+    geocoder = GeocodeResolver(Gazetteer.open())
+    for corpus in ("world", "regional"):
+        for number, post, point in geotagged_tweets(data / "tweets" / f"{corpus}.jsonl.gz"):
+            if number % 2 or not (truth := geocoder.reverse(*point)):
+                continue
+            for sense, seen, _ in claims_of(post, reader):
+                named, record = reader.location(sense), sense.record
+                in_country = named.countrycode == truth.countrycode
+                if record.level > STATE or (record.level == STATE and not named.state_id):
+                    there = kilometres(point, record[:2]) <= NEAR_KM
+                else:
+                    there = named.id in (truth.state_id, truth.country_id)
+                yield (seen, there, _COUNTS[corpus]), (seen, in_country, _COUNTS[corpus])
+
+
+def fit(cases: list[Case]) -> dict[str, float]:
+    rows = [dict.fromkeys(marks, 1.0) | measures for (marks, measures), _, _ in cases]
+    vectorizer = DictVectorizer()
+    model = LogisticRegression(C=0.5, fit_intercept=False, solver="newton-cholesky")
+    _, answers, counts = zip(*cases, strict=True)
+    model.fit(vectorizer.fit_transform(rows), answers, counts)
+    return dict(zip(vectorizer.feature_names_, model.coef_[0], strict=True))
+
+
+def write(fitted: Mapping[str, Mapping[str, float]]) -> None:
+    lines = ["\t".join(["feature", *QUESTIONS]), _HEADER]
+    for feature in sorted({feature for each in fitted.values() for feature in each}):
+        values = (f"{fitted.get(question, {}).get(feature, 0):.2f}" for question in QUESTIONS)
+        lines.append("\t".join([feature, *values]))
+    (DATA_FOLDER / "text" / "weights.tsv").write_text("\n".join(lines) + "\n", "utf-8")
+    weights.cache_clear()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    reader = Gazetteer.open().derived(Reader)
+    # The naming weights decide which names support each other, so they come first.
+    naming = fit(list(naming_cases(data, reader)))
+    write({**weights(), "naming": naming})
+    presence, country = zip(*presence_cases(data, reader), strict=True)
+    write({"naming": naming, "presence": fit(list(presence)), "country": fit(list(country))})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""Tells a user's own words from those that they pass on."""
+
+from __future__ import annotations
+
+import re
+
+from carmen2.posts.post import Post
+
+#: The letters of a post that are read. Twitter allows 25,000.
+LONGEST_TEXT = 25_000
+
+_RETWEETED = re.compile(r"(?i)(?<![^\W_])(?:RT|MT|QT|repost|regram)\b(?: from)?[ :]*@.*", re.DOTALL)
+# A few words in quotation marks are a title or a name. More, or a handle, is someone's post.
+_QUOTED = re.compile(
+    r"""["“«]@\w+[^"”»]*["”»]?|["“«](?:[^\s"“”«»]+\s+){3}[^"“”«»]*["”»]|「[^「」]{8,}」"""
+)
+_HAS_QUOTES = re.compile('["“«「]').search
+
+
+def own_words(text: str) -> str:
+    """Return `text` without what is retweeted by hand ("RT @name: ...") or quoted."""
+    if "@" in text:
+        text = _RETWEETED.sub("", text)
+    return _QUOTED.sub(" … ", text) if _HAS_QUOTES(text) else text
+
+
+def text_of(post: Post) -> str:
+    """Return a post's `own_words`. A retweet has none."""
+    details = post.details
+    if details is None or details.is_retweet:
+        return ""
+    return own_words(details.text[:LONGEST_TEXT])

@@ -1,0 +1,96 @@
+"""Resolves the names of a document together: they tend to lie in the same region.
+
+A document is taken to have a focus, a region from which it draws a share of its names. Two names
+with senses in one region are thus evidence for both senses, and the more so the smaller it is.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from math import exp, log
+from typing import NamedTuple
+
+from carmen2.gazetteer.entry import STATE
+from carmen2.gazetteer.layout import NO_ROW, Record
+from carmen2.text.toponyms.names import Name
+
+#: The share of a document's names that its focus accounts for.
+_FOCUSED = 0.5
+# Roughly the share of all place names that fall in a given country, state and square.
+_COUNTRY_SHARE = 0.3
+_STATE_SHARE = 0.003
+_SQUARE_SHARE = 0.001
+_SQUARE_DEGREES = 2.0
+
+
+class Region(NamedTuple):
+    share: float
+    where: object
+
+
+@lru_cache(1 << 16)
+def _regions(record: Record) -> tuple[Region, ...]:
+    regions = [Region(_COUNTRY_SHARE, record.country)]
+    if record.state != NO_ROW:
+        regions.append(Region(_STATE_SHARE, record.state))
+    if record.level > STATE:
+        # Two grids, so that close neighbours mostly share a square in one of them.
+        north, east = record.latitude / _SQUARE_DEGREES, record.longitude / _SQUARE_DEGREES
+        for shift in (0.0, 0.5):
+            regions.append(
+                Region(_SQUARE_SHARE, (shift, (north + shift) // 1, (east + shift) // 1))
+            )
+    return tuple(regions)
+
+
+def resolve_together(names: Sequence[Name], credences: Sequence[float]) -> None:
+    """Set each name's `chances` and `support`. `credences` say how surely each is a place."""
+    # A name means one place throughout, so its most spelt-out use speaks for the others.
+    speakers: dict[str, tuple[Name, float]] = {}
+    for name, credence in zip(names, credences, strict=True):
+        known = speakers.get(name.key)
+        if known is None or (len(name.spots), credence) > (len(known[0].spots), known[1]):
+            speakers[name.key] = name, credence
+    if len(speakers) > 1:
+        gains = [_gains(name, credence) for name, credence in speakers.values()]
+        totals: dict[Region, float] = defaultdict(float)
+        for own in gains:
+            for region, gain in own.items():
+                totals[region] += gain
+        # Odds are kept relative to the best region, since they overflow in a long document.
+        top = max(totals.values())
+        floor = exp(-top)
+        all_odds = floor + sum([r.share * (exp(t - top) - floor) for r, t in totals.items()])
+        for (name, _), own in zip(speakers.values(), gains, strict=True):
+            odds = {region: exp(totals[region] - gain - top) for region, gain in own.items()}
+            rest = all_odds - sum([r.share * (exp(totals[r] - top) - odds[r]) for r in own])
+            _revise(name, {region: (each - floor) / rest for region, each in odds.items()})
+    for name in names:
+        speaker = speakers[name.key][0]
+        if name is not speaker and len(name.spots) == 1:
+            name.options = speaker.options._replace(head=0)
+            name.chances, name.support = speaker.chances, speaker.support
+
+
+def _gains(name: Name, credence: float) -> dict[Region, float]:
+    """Return the log of how much likelier this name makes each region as the focus."""
+    chances: dict[Region, float] = defaultdict(float)
+    for sense, chance in zip(name.options.senses, name.options.chances, strict=True):
+        for region in _regions(sense.record):
+            chances[region] += chance
+    odds = _FOCUSED * credence / (1 - _FOCUSED * credence)
+    return {region: log(1 + odds * chance / region.share) for region, chance in chances.items()}
+
+
+def _revise(name: Name, lifts: dict[Region, float]) -> None:
+    """`lifts` say how much likelier the other names make each region."""
+    odds = _FOCUSED / (1 - _FOCUSED)
+    weights = [
+        chance * (1 + odds * sum(map(lifts.__getitem__, _regions(sense.record))))
+        for sense, chance in zip(name.options.senses, name.options.chances, strict=True)
+    ]
+    total = sum(weights)
+    name.chances = [weight / total for weight in weights]
+    name.support = log(total)

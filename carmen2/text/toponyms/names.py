@@ -1,0 +1,151 @@
+"""Joins spots into names and addresses, and marks what surrounds each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from carmen2.matching.languages import Language
+from carmen2.matching.senses import CODES, Sense
+from carmen2.text.toponyms.cues import cues
+from carmen2.text.toponyms.options import Chooser, Options
+from carmen2.text.toponyms.spotting import JOINING_GAPS, Spot
+from carmen2.text.toponyms.words import HASHTAG, LINK, LOWER, RUN, TITLE, UPPER, Text
+
+_ADDRESS_GAPS = frozenset({", ", ",", " ", " - ", "-", " , ", "/", " (", " | ", "、", "., ", ",  "})
+_MOST_PARTS = 3
+# Below these strengths a name is a word, unless an address or a locative bears it out.
+_WEAKEST = -1.0
+_WEAKEST_AFTER_LOCATIVE = -5.0
+_LOCATIVES = ("here", "in")
+_SENTENCE_ENDS = frozenset('.!?:\n"“…')
+_WITHIN_SENTENCE = frozenset({" ", ", ", "-"})
+
+
+class Name:
+    """One place in a text. An address such as "Paris, TX" is one name of several spots."""
+
+    __slots__ = ("chances", "marks", "options", "spots", "support")
+
+    def __init__(self, spots: Sequence[Spot], options: Options, marks: list[str]) -> None:
+        self.spots = spots
+        self.options = options
+        self.marks = marks
+        #: The chance of each sense, once the other names have had their say.
+        self.chances: Sequence[float] = options.chances
+        #: The log of how much likelier the other names make this one.
+        self.support = 0.0
+
+    @property
+    def key(self) -> str:
+        return self.spots[self.options.head].term.key
+
+    def best(self) -> tuple[Sense, float]:
+        """Return the likeliest sense and its chance."""
+        chance = max(self.chances)
+        return self.options.senses[self.chances.index(chance)], chance
+
+
+def group(
+    text: Text,
+    spots: Sequence[Spot],
+    chooser: Chooser,
+    language: Language | None,
+    offset: int | None,
+    keep_all: bool = False,
+) -> list[Name]:
+    """Return the names that `spots` make. Hopeless ones are dropped unless `keep_all`."""
+    names = []
+    index = 0
+    while index < len(spots):
+        run = [spots[index]]
+        for spot in spots[index + 1 : index + _MOST_PARTS]:
+            if not _adjoins(text, run[-1], spot):
+                break
+            run.append(spot)
+        options = None
+        while len(run) > 1 and options is None:
+            parts = tuple([(spot.term.key, text.shapes[spot.first] is UPPER) for spot in run])
+            options = chooser.address(parts, language, offset)
+            if options is None:
+                run.pop()
+        index += len(run)
+        if options is None and (keep_all or _stands_alone(text, run[0])):
+            options = chooser.alone(run[0].term.key, language, offset)
+        if options:
+            names.append(Name(run, options, _marks(text, run, options)))
+    return names
+
+
+def _adjoins(text: Text, left: Spot, right: Spot) -> bool:
+    if right.first == left.last:
+        return right.start - left.end in (0, 1)
+    if right.first != left.last + 1 or right.start > 1:
+        return False
+    return text.gaps[right.first] in _ADDRESS_GAPS
+
+
+def _stands_alone(text: Text, spot: Spot) -> bool:
+    term, shape = spot.term, text.shapes[spot.first]
+    if term.strength < _WEAKEST_AFTER_LOCATIVE:
+        return False
+    if len(term.key) < 3 and term.key.isascii() and shape is not UPPER and shape is not HASHTAG:
+        return False
+    if term.role or (term.senses[0].kind in CODES and shape is LOWER):
+        return shape is UPPER and text.gaps[spot.first] == ", "
+    return term.strength > _WEAKEST or cues().mark_before(text.keys, spot.first) in _LOCATIVES
+
+
+def _marks(text: Text, run: Sequence[Spot], options: Options) -> list[str]:
+    opening, closing = run[0], run[-1]
+    marks = [text.shapes[opening.first], *_before(text, opening), *_after(text, closing)]
+    if len(run) > 1:
+        has_comma = "," in text.gaps[closing.first]
+        marks.append("address" if has_comma else "address without comma")
+    elif options.senses[0].kind in CODES:
+        marks.append("code")
+    elif opening.term.is_non_place:
+        marks.append("known non-place")
+    elif opening.last > opening.first:
+        marks.append("several words")
+    if len(opening.term.key) < 4 and opening.term.key.isascii():
+        marks.append("short")
+    return marks
+
+
+def _before(text: Text, spot: Spot) -> list[str]:
+    index, gap = spot.first, text.gaps[spot.first]
+    shape = text.shapes[index]
+    if spot.start > 1 or (shape is RUN and spot.start and text.written[index][0] != "#"):
+        return ["inside a word"]
+    if "@" in gap or "📍" in gap:
+        return ["after @"]
+    if not index:
+        return ["opens a sentence"]
+    if gap == " " or text.keys[index - 1] == "場所":
+        if mark := cues().mark_before(text.keys, index):
+            return [f"before: {mark}"]
+        if shape is TITLE and text.shapes[index - 1] is TITLE:
+            return ["after a capital"]
+    if gap in _WITHIN_SENTENCE:
+        return ["after a comma"] if gap == ", " else []
+    return [] if _SENTENCE_ENDS.isdisjoint(gap) else ["opens a sentence"]
+
+
+def _after(text: Text, spot: Spot) -> list[str]:
+    following = spot.last + 1
+    if spot.end and (rest := text.written[spot.last][spot.end :]):
+        if text.shapes[spot.last] is HASHTAG:
+            return ["part of a hashtag"]
+        mark = cues().mark_after(rest.lstrip("'’"), text.shapes[spot.last] is RUN)
+        return [f"after: {mark}" if mark else "word goes on"]
+    if following == len(text.keys):
+        return ["ends the text"]
+    gap, shape = text.gaps[following], text.shapes[following]
+    if shape is LINK or ")" in gap or (text.keys[following] == "w" and gap == " "):
+        return ["ends at a link"]
+    if gap in JOINING_GAPS and gap != ". ":
+        if mark := cues().after.get(text.keys[following]):
+            return [f"after: {mark}"]
+        if shape is TITLE and text.shapes[spot.last] is not HASHTAG:
+            return ["before a capital"]
+    return []
