@@ -1,0 +1,1 @@
+"""What every offline page shares: the shell, escaping, projections and outlines as SVG."""

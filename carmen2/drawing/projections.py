@@ -1,0 +1,67 @@
+"""Equal-area projections from degrees onto a canvas, so that no region looks bigger than it is."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pyproj import Proj
+
+WIDTH: Final = 1000
+
+
+class Panel(NamedTuple):
+    """One part of a map."""
+
+    definition: str
+    #: West, south, east and north of what it shows. West is below -180 across the antimeridian.
+    degrees: tuple[float, float, float, float]
+    #: Where the projection's origin lies on the canvas.
+    origin: tuple[float, float]
+    metres_per_unit: float
+
+
+class Projection:
+    """A main panel and its insets, on a canvas `WIDTH` across."""
+
+    def __init__(self, height: int, *panels: Panel) -> None:
+        self.height = height
+        self._panels = [(panel, Proj(panel.definition, R=6_371_000)) for panel in panels]
+
+    def project(self, longitudes: ArrayLike, latitudes: ArrayLike) -> NDArray[np.float64]:
+        """Return a row of x and y for each point, or of NaN if no panel shows it."""
+        lons, lats = np.asarray(longitudes, float), np.asarray(latitudes, float)
+        points = np.full((len(lons), 2), np.nan)
+        for panel, forward in self._panels:
+            west, south, east, north = panel.degrees
+            shown = ((lons - west) % 360 <= east - west) & (south <= lats) & (lats <= north)
+            if shown.any():
+                metres = np.column_stack(forward(lons[shown], lats[shown]))
+                points[shown] = metres * (1, -1) / panel.metres_per_unit + panel.origin
+        return points
+
+
+@cache
+def world() -> Projection:
+    """Equal Earth, cut off above Antarctica."""
+    return Projection(452, Panel("+proj=eqearth", (-180, -90, 180, 90), (500, 246), 34_600))
+
+
+@cache
+def united_states() -> Projection:
+    """Albers, with Alaska, Hawaii and the territories as insets along the bottom."""
+
+    def albers(lon: float, lat: float, south: float, north: float) -> str:
+        return f"+proj=aea +lon_0={lon} +lat_0={lat} +lat_1={south} +lat_2={north}"
+
+    return Projection(
+        660,
+        Panel(albers(-96, 38, 29.5, 45.5), (-126, 24, -66, 50), (505, 316), 4_850),
+        Panel(albers(-154, 62, 55, 65), (-190, 50.5, -129, 72), (165, 545), 13_500),
+        Panel(albers(-157, 20.5, 8, 18), (-161, 18, -154, 23), (345, 605), 4_750),
+        Panel(albers(-66, 18.2, 8, 18), (-68.5, 17, -64, 19), (905, 630), 2_400),
+        Panel(albers(145, 14.3, 8, 18), (144, 13, 147, 16), (610, 612), 3_200),
+        Panel(albers(-170, -14.3, -18, -8), (-171, -14.5, -169, -14), (690, 630), 2_400),
+    )
