@@ -34,7 +34,7 @@ from carmen2.posts import read_post
 from carmen2.posts.post import Post
 
 # These state what a rule means, and the data has too few cases of them to say otherwise.
-FIXED = ("non_place", "overruled", "namesake_division", "left_behind", "unreal", "historic")
+FIXED = ("not_first", "non_place", "overruled", "overshadowed", "left_behind", "unreal", "historic")
 IMPORTANCE = {"labelled": 5.0, "world.jsonl.gz": 1.0, "regional.jsonl.gz": 0.3}
 STIFFNESS = 3.0
 NEAR_KM = 80
@@ -96,13 +96,17 @@ def geotagged_examples(data: Path, name: str) -> Iterator[Example]:
     users = [(p, at[1]) for p in posts if p.profile and (at := resolver.resolve_post(p))]
     users = [(post, at) for post, at in users if at.city]
     shares = Counter(place for _, at in users for place in (at.country_id, at.state_id))
+    languages = Counter(post.lang for post, _ in users)
+    speakers = Counter((post.lang, at.country_id) for post, at in users)
     repeats = Counter(post.profile for post, _ in users)
     for post, at in users:
 
-        def likelihood(place: Location | None, at: Location = at) -> float:
-            if place is None or place.country_id != at.country_id:
-                return ABROAD if place else 1.0
+        def likelihood(place: Location | None, at: Location = at, lang: str = post.lang) -> float:
             in_country = len(users) / shares[at.country_id]
+            if place is None or place.country_id != at.country_id:
+                # The language tells the country anyway, and a reading gets no credit for that.
+                by_language = in_country * speakers[lang, at.country_id] / languages[lang]
+                return ABROAD * by_language if place else by_language
             if place.level == "country":
                 return ABROAD + (AT_HOME + IN_COUNTRY) * in_country
             at_home = len(users) / shares[at.state_id]

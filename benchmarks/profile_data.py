@@ -28,5 +28,5 @@ def labelled_rows(data: Path, *, held_out: bool) -> list[dict[str, str]]:
 def tweets(data: Path, name: str, *, held_out: bool) -> Iterator[dict[str, Any]]:
     with xopen(data / "tweets" / name, "rb") as lines:
         for tweet in map(json.loads, lines):
-            if is_held_out(tweet["user"]["id"]) == held_out:
+            if is_held_out(tweet["user"].get("id", tweet.get("id"))) == held_out:
                 yield tweet

@@ -89,6 +89,11 @@ class Gazetteer:
     def record(self, row: int) -> Record:
         return self.database.record(row) if row < self._stored_rows else self._added_records[row]
 
+    def name(self, row: int) -> str:
+        if row < self._stored_rows:
+            return self.database.label(row)[0]
+        return self.added[row].name()[self._added_records[row].level]
+
     def postings(self, key: str) -> Sequence[int]:
         """Return `row << KIND_BITS | kind` for each place with this key, added ones first."""
         stored = self.database.postings(key)
@@ -104,6 +109,12 @@ class Gazetteer:
         if location_id in self._added_ids:
             return self._added_ids[location_id]
         return self.database.row_of(location_id)
+
+    def row_of_code(self, code: str) -> int:
+        """Return the row of the country or state with an ISO code such as "GB" or "GB-SCT"."""
+        country, _, state = code.partition("-")
+        row = self.database.countries.get(country, NO_ROW)
+        return self.division_named(state, STATE, row) if state and row != NO_ROW else row
 
     def location(self, row: int, county: int | None = None, state: int | None = None) -> Location:
         """Return the place in a row.

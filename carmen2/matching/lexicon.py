@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ class Term(NamedTuple):
     strength: float
     #: The senses that may hold another place, by row.
     holders: Mapping[int, Sense]
+    #: The countries in which it may hold or adjoin another place.
+    countries: Set[int]
     role: str
     is_non_place: bool
     #: Tenfolds by which it is commoner as a word than its places explain.
@@ -40,7 +42,8 @@ def make_term(
 ) -> Term:
     strength = senses[0].score + senses[0].doubt if senses else -99.0
     holders = {sense.row: sense for sense in senses if sense.record.level < CITY}
-    return Term(key, senses, strength, holders, role, is_non_place, wordiness)
+    countries = {sense.record.country for sense in (*holders.values(), *senses[:1])}
+    return Term(key, senses, strength, holders, countries, role, is_non_place, wordiness)
 
 
 class Lexicon:

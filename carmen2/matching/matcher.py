@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.location import Location
-from carmen2.matching.decision import LIKELY_ENOUGH, Decision, decide
+from carmen2.matching.decision import LIKELY_ENOUGH, Decision, chances, decide
 from carmen2.matching.hints import Hints
 from carmen2.matching.languages import Language
 from carmen2.matching.lexicon import Lexicon
@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 #: Twitter allows 30 characters and Mastodon 255. A longer string is prose, and gets no answer.
 LONGEST_STRING = 300
 
-# A string that is this sure by itself is beyond the reach of hints.
+# Hints have no say over a string that by itself is this surely one place, or none.
 _CLEAR = 0.9
+_CLEARLY_NO_PLACE = 0.85
 _CACHED_STRINGS = 1 << 15
 
 
@@ -31,6 +32,8 @@ class Match(NamedTuple):
     readings: list[Reading]
     #: The hint without which the answer would differ.
     hint: str | None = None
+    #: Whether the string by itself leaves a question that a hint may settle.
+    is_tie: bool = False
 
 
 _NO_MATCH = Match(None, [])
@@ -54,7 +57,7 @@ class Matcher:
         if len(text) > LONGEST_STRING:
             return _NO_MATCH
         match = self._unhinted(text)
-        if not match.readings or is_clear(match):
+        if not match.is_tie:
             return match
         if language:
             hinted = self._hints.with_language(match.readings, language)
@@ -81,18 +84,19 @@ class Matcher:
         readings = self.readings(text)
         if self._learned:
             readings = self._learned.revise(text, readings)
-        return Match(decide(readings, self.threshold), readings) if readings else _NO_MATCH
+        if not readings:
+            return _NO_MATCH
+        decision = decide(readings, self.threshold)
+        return Match(decision, readings, None, _is_tie(decision, readings))
 
     def _revised(self, before: Match, readings: list[Reading], hint: str) -> Match:
         old, new = before.decision, decide(readings, self.threshold)
         is_same = (old and old.row) == (new and new.row)
-        return Match(new, readings, before.hint if is_same else hint)
+        return Match(new, readings, before.hint if is_same else hint, True)
 
 
-def is_clear(match: Match) -> bool:
-    """Whether the string leaves no tie for a hint to break."""
-    decision = match.decision
-    if decision is None or decision.confidence < _CLEAR:
-        return False
+def _is_tie(decision: Decision | None, readings: list[Reading]) -> bool:
+    if decision is None:
+        return 1 - sum(chances(readings)) < _CLEARLY_NO_PLACE
     # "Springfield" is surely in the US, but which Springfield is still open.
-    return max(match.readings).sense.row == decision.row
+    return decision.confidence < _CLEAR or max(readings).sense.row != decision.row

@@ -7,13 +7,15 @@ from math import log10
 from typing import Final, NamedTuple
 
 from carmen2.gazetteer import entry
-from carmen2.gazetteer.entry import CITY, COUNTRY, STATE
+from carmen2.gazetteer.entry import CITY, COUNTRY, COUNTY, STATE
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import KIND_BITS, KIND_MASK, NO_ROW, Record
 from carmen2.location import LEVELS
+from carmen2.matching import tables
 from carmen2.matching.curated import Target
 from carmen2.matching.frequencies import zipf
 from carmen2.matching.languages import twitter_use
+from carmen2.matching.namesakes import Found, overshadowed
 from carmen2.matching.weights import Weights
 
 #: Kinds of name that are letters or digits rather than words.
@@ -43,19 +45,17 @@ _CODE_PRIOR_SHARE: Final = 0.4
 _UNKNOWN_SIZE: Final = 1500
 # Curated and added names are known to be in use, however small their place.
 _LEAST_CURATED_SCORE: Final = 5.0
-# A city stands for the division of the same name if it has this share of its people.
-_MAIN_CITY_SHARE: Final = 0.08
 
 
 class Sense(NamedTuple):
     score: float
     #: What to add if no state, county or city beside the name bears it out.
     doubt: float
-    #: How much the kind of name adds to `score`.
-    fit: float
     row: int
     record: Record
     kind: str
+    #: A second country that people place it in, as the US for Puerto Rico.
+    sovereign: int = NO_ROW
 
 
 def _kind_of(target: Target, key: str) -> str:
@@ -74,6 +74,13 @@ class SenseMaker:
         countries = places.database.countries
         self._use = {row: log10(twitter_use(code)) + 1 for code, row in countries.items()}
         self._writes_state_codes = {countries.get(code) for code in _WRITES_STATE_CODES}
+        self._united_states = countries.get("US")
+        self._sovereigns = {
+            row: countries[country]
+            for country, territories in tables.rows("territories.tsv")
+            for code in territories.split()
+            if country in countries and (row := places.row_of_code(code)) != NO_ROW
+        }
 
     def senses(
         self, key: str, targets: list[Target], is_non_place: bool
@@ -99,9 +106,9 @@ class SenseMaker:
         """Return the sense of something other than a name, such as a flag."""
         record = self._places.record(row)
         fit = self._kind_fit[kind]
-        return Sense(_CODE_PRIOR_SHARE * self._prior(record) + fit, 0.0, fit, row, record, kind)
+        return Sense(_CODE_PRIOR_SHARE * self._prior(record) + fit, 0.0, row, record, kind)
 
-    def _stored(self, key: str) -> Iterator[tuple[int, Record, str]]:
+    def _stored(self, key: str) -> Iterator[Found]:
         is_latin = key.isascii()
         for posting in self._places.postings(key):
             row = posting >> KIND_BITS
@@ -143,14 +150,15 @@ class SenseMaker:
         return prior + weights.district if record.is_district else prior
 
     def _scored(
-        self, key: str, found: list[tuple[int, Record, str]], wordiness: float, is_non_place: bool
+        self, key: str, found: list[Found], wordiness: float, is_non_place: bool
     ) -> list[Sense]:
         weights = self._weights
         as_word = weights.common_word * wordiness
         if len(key) < _FULL_WORD and key.isascii():
             as_word += weights.short_word * (_FULL_WORD - len(key))
         is_settled = found[0][2] in ("curated", "metro")
-        stood_for = self._divisions_stood_for(found) if len(found) > 1 else ()
+        hidden = overshadowed(found, self._places) if len(found) > 1 else ()
+        sovereigns = self._sovereigns
         senses = []
         for row, record, kind in found:
             fit = self._kind_fit[kind]
@@ -163,17 +171,27 @@ class SenseMaker:
                 else:
                     fit += as_word
                     score = self._prior(record) + fit
-                if row in stood_for:
-                    score += weights.namesake_division
+                if row in hidden:
+                    score += weights.overshadowed
+                elif (
+                    record.level == COUNTY
+                    and record.country == self._united_states
+                    and kind != "primary"
+                ):
+                    score += weights.bare_us_county
                 if is_non_place:
                     doubt = weights.non_place
                 elif is_settled:
                     doubt = weights.overruled
-            senses.append(Sense(score, doubt, fit, row, record, kind))
+            sovereign = sovereigns.get(record.country) or sovereigns.get(record.state, NO_ROW)
+            senses.append(Sense(score, doubt, row, record, kind, sovereign))
+        if is_settled and len(found) > 1 and found[1][2] == "curated":
+            # A table that gives a name two meanings leaves the choice to the hints.
+            senses[:2] = [sense._replace(score=_LEAST_CURATED_SCORE) for sense in senses[:2]]
         senses.sort(key=lambda sense: -sense.score - sense.doubt)
         return senses
 
-    def _wordiness(self, key: str, found: list[tuple[int, Record, str]]) -> float:
+    def _wordiness(self, key: str, found: list[Found]) -> float:
         """Big cities are frequent words too, so only frequency beyond their size counts."""
         frequency = zipf(key)
         if frequency <= _RARE_WORD:
@@ -184,17 +202,3 @@ class SenseMaker:
                 users = self._size(record) + self._use.get(record.country, 0.0) - 1
                 explained = max(explained, users - _NAME_TO_USERS[kind])
         return max(0.0, frequency - explained)
-
-    def _divisions_stood_for(self, found: list[tuple[int, Record, str]]) -> set[int]:
-        divisions = {row: record for row, record, _ in found if COUNTRY < record.level < CITY}
-        stood_for = set()
-        for row, record, kind in found if divisions else ():
-            if kind in CODES or kind == "historic" or record.level <= STATE:
-                continue
-            for above in (record.state, record.county):
-                if above != row and above in divisions:
-                    people = max(record.population, record.metro_population)
-                    share = _MAIN_CITY_SHARE if above == record.state else 0
-                    if people >= share * divisions[above].population:
-                        stood_for.add(above)
-        return stood_for

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from carmen2.gazetteer.entry import STATE
+import re
+
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.normalise import SEPARATOR, fold, is_unspaced, join_words, split_words
 from carmen2.location import LEVELS
@@ -11,7 +12,7 @@ from carmen2.matching.curated import spell_dialling_codes
 from carmen2.matching.lexicon import Lexicon, Term, make_term
 from carmen2.matching.senses import CODES
 from carmen2.matching.spelling import Speller
-from carmen2.matching.unspaced import split_unspaced
+from carmen2.matching.unspaced import Token, is_glued, split_unspaced
 
 #: Twitter cuts the profile location at this length.
 PROFILE_LIMIT = 30
@@ -22,19 +23,32 @@ _STANDINGS = ("now", "former", "unreal")
 _LETTERS_PER_UNSPACED_WORD = 3
 _PLAIN_NAME = 2.0  # the strength from which a name needs no second look
 
-Token = tuple[str, Term | None]  # as written, and what it is
+# "SouthLondon" and "Izmir35" are words run together.
+_RUN_TOGETHER = re.compile(r"[a-z]{3}[A-Z]|[A-Za-z]{4}\d").search
+_PIECES = re.compile(r"[A-Z][a-z]{2,}|[a-z]{3,}|[A-Z]{2,}(?![a-z])|\d+|.").findall
 
 
 class Span:
     """One name in a string."""
 
-    __slots__ = ("closes_part", "company", "in_capitals", "level", "part", "standing", "term")
+    __slots__ = (
+        "closes_part",
+        "company",
+        "in_capitals",
+        "is_glued",
+        "level",
+        "part",
+        "standing",
+        "term",
+    )
 
     def __init__(self, term: Term, part: int, in_capitals: bool = False) -> None:
         self.term = term
         self.part = part
         self.in_capitals = in_capitals
         self.closes_part = False
+        #: Whether stray letters of its own unspaced script touch it.
+        self.is_glued = False
         #: How many other names and stray words its part has.
         self.company = 0
         #: The level that a type word gives it.
@@ -52,11 +66,12 @@ class Scanner:
         """Return the names in `text`, in order, and how many words are left over."""
         parts = fold(spell_dialling_codes(symbols.spell_arrows(text))).split(SEPARATOR)
         spans: list[Span] = []
-        strays = 0
+        strays, standing = 0, ""
         for index, part in enumerate(parts):
             if words := split_words(part):
-                is_cut = index == len(parts) - 1 and len(text) == PROFILE_LIMIT
-                strays += self._read_part(self._tokens(words, is_cut), index, spans)
+                is_cut = index == len(parts) - 1 and len(text) == PROFILE_LIMIT and text[-1] != " "
+                more, standing = _read_part(self._tokens(words, is_cut), index, standing, spans)
+                strays += more
         if not text.isascii():
             spans += filter(None, map(self._flag, symbols.flags(text)))
         return spans, strays
@@ -76,6 +91,8 @@ class Scanner:
                 index += word.count(" ")
             elif is_unspaced(word):
                 tokens += split_unspaced(word, lexicon)
+            elif _RUN_TOGETHER(words[index]) and 1 < len(pieces := _PIECES(words[index])) <= 3:
+                tokens += self._tokens(pieces, False)
             else:
                 tokens.append((word, None))
             index += 1
@@ -102,52 +119,51 @@ class Scanner:
             return [(word, term or speller.corrected(word)) for word, term in tokens]
         return tokens
 
-    def _read_part(self, tokens: list[Token], part: int, spans: list[Span]) -> int:
-        """Add the names of one part to `spans`, and return its number of stray words."""
-        first = len(spans)
-        strays = 0
-        previous: Span | None = None
-        level: int | None = None
-        standing = ""
-        last = len(tokens) - 1
-        for index, (written, term) in enumerate(tokens):
-            if term and _is_name(term, written, index == last, previous, last == 0):
-                previous = Span(term, part, written.isupper())
-                previous.level, previous.standing = level, standing
-                previous.closes_part = index == last
-                spans.append(previous)
-                level, standing = None, ""
-            elif term and term.role:
-                role = term.role
-                if role in LEVELS:
-                    # "Kota Bandung" and "Quezon City": the type word may stand on either side.
-                    if previous and previous.level is None:
-                        previous.level = LEVELS.index(role)
-                    else:
-                        level = LEVELS.index(role)
-                elif role in _STANDINGS:
-                    standing = role
-                elif role != "filler" and previous:
-                    previous.standing = role.removesuffix("_after")
-            else:
-                previous, level = None, None
-                strays += 1 + len(written) // _LETTERS_PER_UNSPACED_WORD * bool(
-                    is_unspaced(written)
-                )
-        company = strays + len(spans) - first - 1
-        if company:
-            for span in spans[first:]:
-                span.company = company
-        return strays
-
     def _flag(self, code: str) -> Span | None:
-        places = self._lexicon.places
-        row = places.database.countries.get(code[:2], NO_ROW)
+        row = self._lexicon.places.row_of_code(code)
         if row == NO_ROW:
             return None
-        if len(code) > 2 and (nation := places.division_named(code[3:], STATE, row)) != NO_ROW:
-            row = nation
         return Span(make_term(code, [self._lexicon.sense_maker.of_row(row, "flag")]), NO_PART)
+
+
+def _read_part(tokens: list[Token], part: int, standing: str, spans: list[Span]) -> tuple[int, str]:
+    """Add the names of one part to `spans`, given the standing that the last part left open.
+
+    Return the number of stray words, and the standing that "now:" leaves for the next part.
+    """
+    first = len(spans)
+    strays = 0
+    previous: Span | None = None
+    level: int | None = None
+    last = len(tokens) - 1
+    for index, (written, term) in enumerate(tokens):
+        if term and _is_name(term, written, index == last, previous, last == 0):
+            previous = Span(term, part, written.isupper())
+            previous.level, previous.standing = level, standing
+            previous.closes_part = index == last
+            previous.is_glued = not written.isascii() and is_glued(tokens, index)
+            spans.append(previous)
+            level, standing = None, ""
+        elif term and term.role:
+            role = term.role
+            if role in LEVELS:
+                # "Kota Bandung" and "Quezon City": the type word may stand on either side.
+                if previous and previous.level is None:
+                    previous.level = LEVELS.index(role)
+                else:
+                    level = LEVELS.index(role)
+            elif role in _STANDINGS:
+                standing = role
+            elif role != "filler" and previous:
+                previous.standing = role.removesuffix("_after")
+        else:
+            previous, level = None, None
+            strays += 1 + len(written) // _LETTERS_PER_UNSPACED_WORD * bool(is_unspaced(written))
+    company = strays + len(spans) - first - 1
+    if company:
+        for span in spans[first:]:
+            span.company = company
+    return strays, standing if tokens[-1][1] and tokens[-1][1].role else ""
 
 
 def _is_name(

@@ -56,7 +56,7 @@ class Speller:
         for name in names:
             for sense in self._lexicon.term(name).senses:
                 if sense.record.population >= _SIZEABLE and sense.kind not in CODES:
-                    guess = sense._replace(score=sense.score + misspelt, fit=sense.fit + misspelt)
+                    guess = sense._replace(score=sense.score + misspelt)
                     senses.setdefault(sense.row, guess)
         best_first = sorted(senses.values(), key=lambda sense: -sense.score - sense.doubt)
         return make_term(key, best_first) if senses else None

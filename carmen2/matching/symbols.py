@@ -7,7 +7,7 @@ import re
 from carmen2.posts.post import Point
 
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}|\U0001f3f4[\U000e0061-\U000e007a]{5}")
-_ARROW = re.compile("[-=~]+>+|>>+| > |[→⇒⇨⇢⇾➔➙-➿⟶⟹⤑✈🛫👉]")
+_ARROW = re.compile("[-=~]+>+|>>+| > |[→⇒⇨⇢⇾➔➙-➿⟶⟹⤑✈🛫🛬👉»▶▷►]")
 
 _DEGREES = r"""
     (?P<{0}>[-−+]?\d{{1,3}}(?:[.,]\d+)?) \s?
@@ -19,6 +19,8 @@ _PAIR = (
     rf"(?<![\w.:/-]) {_DEGREES.format('lat', 'NS')} [\s,;/]{{1,3}}"
     rf"{_DEGREES.format('lon', 'EW')} (?![\w.]*\d)"
 )
+# The whole string, or all after a label such as "ÜT:".
+_PLAIN_PAIR = r"(?:[^\d:]{1,12}:)?[\s(\[]*-?\d+\.\d+, ?-?\d+\.\d+[\s)\]]*"
 _MAY_HOLD_POINT = re.compile(r"\d[.,]\d\d|\d[°º]").search
 
 
@@ -47,8 +49,7 @@ def typed_point(text: str) -> Point | None:
     # Two bare numbers with few decimals are more often dates, times or heights.
     is_marked = pair["lat_side"] and pair["lon_side"]
     decimals = min(len(pair[axis].replace(",", ".").partition(".")[2]) for axis in ("lat", "lon"))
-    is_whole_string = pair[0].strip() == text.strip() and re.search(r"\d, ?-?\d+\.", text)
-    if not is_marked and decimals < (2 if is_whole_string else 3):
+    if not is_marked and decimals < (2 if re.fullmatch(_PLAIN_PAIR, text) else 3):
         return None
     return _degrees(pair, "lat"), _degrees(pair, "lon")
 

@@ -6,6 +6,13 @@ from collections.abc import Iterator
 
 from carmen2.matching.lexicon import Lexicon, Term
 
+#: Letters as written, and what they are.
+Token = tuple[str, Term | None]
+
+
+def _is_han(letter: str) -> bool:
+    return "\u3400" <= letter <= "\u9fff"
+
 
 def _is_katakana(letter: str) -> bool:
     return "\u30a1" <= letter <= "\u30ff"
@@ -33,7 +40,16 @@ def _may_be_embedded(name: str, before: str, after: str) -> bool:
     return len(name) >= (4 if _is_thai(first) else 3 if _is_hiragana(first) else 2)
 
 
-def split_unspaced(word: str, lexicon: Lexicon) -> Iterator[tuple[str, Term | None]]:
+def is_glued(tokens: list[Token], index: int) -> bool:
+    """Whether a short name may be just part of a longer word, as 佐久 is of the surname 佐久山."""
+    name = tokens[index][0]
+    if len(name) > 2 or not _is_han(name[0]):
+        return False
+    before, after = tokens[max(index - 1, 0)], tokens[min(index + 1, len(tokens) - 1)]
+    return (not before[1] and _is_han(before[0][-1])) or (not after[1] and _is_han(after[0][0]))
+
+
+def split_unspaced(word: str, lexicon: Lexicon) -> Iterator[Token]:
     """Cut a run of letters into terms, longest first, and the stretches between them."""
     start = stray_from = 0
     while start < len(word):
