@@ -9,9 +9,8 @@ import numpy as np
 from carmen2.gazetteer.arrays import SITE_TYPE, Array, positions, regions_at
 from carmen2.gazetteer.borders import SEA, Borders, Region
 from carmen2.gazetteer.container import Bytes
-from carmen2.gazetteer.layout import as_columns
 from carmen2.gazetteer.entry import CITY
-from carmen2.gazetteer.layout import NO_ROW
+from carmen2.gazetteer.layout import NO_ROW, as_columns
 
 # A site's cost is minus the logarithm of its odds: they grow with its population, and fall by a
 # factor of e with each radius of distance. The constants were fitted on geotagged tweets.

@@ -16,13 +16,13 @@ from carmen2.resolvers.place_names import (
     BOXED,
     NAMED,
     NAMED_AND_BOXED,
-    REGION_KINDS,
     US_TERRITORIES,
     VENUE_KINDS,
     Candidate,
     candidates,
     spellings,
     surroundings,
+    whole_city,
 )
 
 #: Degrees by which an entry may miss the box of its own Place, or that of a venue inside it.
@@ -33,8 +33,8 @@ _BONUS_OF_KIND = {CURATED: 100.0, PRIMARY: 3.0, TRANSLATED: 2.0}
 _BONUS_PER_DEGREE_OUTSIDE = -40.0
 #: Kilometres across. A larger box is not a town, whatever Twitter calls it.
 _LARGEST_TOWN = 400
-#: The same, for a Place of no stated kind.
-_LARGEST_CITY = 130
+#: Kilometres across. A region with a smaller box may be one city and its suburbs.
+_CITY_REGION = 120
 #: Where a box is sampled, as fractions of its sides, from the middle outwards.
 _SAMPLES = [(up, across) for up in (0.5, 0.25, 0.75) for across in (0.5, 0.25, 0.75)]
 
@@ -49,11 +49,6 @@ class BoxedPlace:
         self._geocoder = geocoder
         self._gazetteer = geocoder.gazetteer
 
-    def is_region(self) -> bool:
-        if self._place.kind:
-            return self._place.kind in REGION_KINDS
-        return boxes.diagonal(self._box) > _LARGEST_CITY
-
     def named_city(self) -> Location | None:
         """Return the city that the Place names, or that it says it is in."""
         place, margin = self._place, _NEAR
@@ -66,22 +61,19 @@ class BoxedPlace:
             found = self._best([place.name], (CITY,), 0.02)
         if found is None:
             return None
-        row, _, record = found
-        county = record.county
+        county = found.record.county
         if place.kind in VENUE_KINDS:
             lineage = self._geocoder.atlas.lineage_at(*boxes.centre(self._box))
-            if lineage.county != NO_ROW and lineage.state == record.state:
+            if lineage.county != NO_ROW and lineage.state == found.record.state:
                 county = lineage.county
-        whole = row if record.part_of == NO_ROW else record.part_of
-        is_moved = county != NO_ROW and (whole, county) != (row, record.county)
-        city = self._gazetteer.location(whole, county if is_moved else None)
-        return city.found_by("place", NAMED_AND_BOXED)
+        return whole_city(self._gazetteer, found, county).found_by("place", NAMED_AND_BOXED)
 
     def city_at_box(self) -> Location | None:
         """Return the city that stands for a town, district or venue that the database lacks."""
         across = boxes.diagonal(self._box)
         point = next((point for point, _ in self._samples()), None)
-        if across > _LARGEST_TOWN or (point is None and across > 1):
+        largest = _LARGEST_TOWN if self._place.kind else _CITY_REGION
+        if across > largest or (point is None and across > 1):
             return None
         # A venue may be an added location at sea.
         point = point or boxes.centre(self._box)
@@ -98,26 +90,34 @@ class BoxedPlace:
     def named_division(self) -> Location | None:
         """Return the state or county that the Place names."""
         found = self._best(spellings(self._place.name), (STATE, COUNTY), _NEAR)
-        if found is None:
+        if found:
+            return self._gazetteer.location(found.row).found_by("place", NAMED_AND_BOXED)
+        # The region "London" is the county of Greater London.
+        city = self._best([self._place.name], (CITY,), 0.0)
+        if not city or city.record.county == NO_ROW or boxes.diagonal(self._box) > _CITY_REGION:
             return None
-        return self._gazetteer.location(found.row).found_by("place", NAMED_AND_BOXED)
+        return self._gazetteer.location(city.record.county).found_by("place", NAMED)
 
     def division_around(self) -> Location | None:
-        """Return the smallest division that holds nearly all the land in the box."""
+        """Return the smallest division that holds the land in the box, or that the Place names."""
         lineages = [lineage for _, lineage in self._samples()]
-        for level, share in ((COUNTY, 1.0), (STATE, 0.75), (0, 0.75)):
-            rows = [lineage[level] for lineage in lineages]
-            row = max(rows, key=rows.count, default=NO_ROW)
-            if row != NO_ROW and rows.count(row) >= share * len(rows):
-                return self._gazetteer.location(row).found_by("place", NAMED)
-        return None
+        counties, states, countries = ([each[i] for each in lineages] for i in (2, 1, 0))
+        named = [c.row for n in surroundings(self._place) for c in candidates(self._gazetteer, n)]
+        rows = (
+            _prevailing(counties, 1.0) if boxes.diagonal(self._box) < _CITY_REGION else NO_ROW,
+            next((row for row in named if row in states), NO_ROW),
+            _prevailing(states, 0.75),
+            _prevailing(countries, 0.75),
+        )
+        row = next((row for row in rows if row != NO_ROW), None)
+        return None if row is None else self._gazetteer.location(row).found_by("place", NAMED)
 
     def _best(self, names: Iterable[str], levels: tuple[int, ...], near: float) -> Candidate | None:
         """Return the likeliest entry at the box under the first of `names` that has one."""
         for name in names:
             best, highest = None, -1e9
             for candidate in candidates(self._gazetteer, name):
-                row, kind, record = candidate
+                _, kind, record = candidate
                 if record.level not in levels:
                     continue
                 outside = boxes.degrees_outside(self._box, record.latitude, record.longitude)
@@ -177,3 +177,8 @@ class BoxedPlace:
             return is_member, is_inside or is_member, record.level, record.population
 
         return max([central, *near], key=rank)
+
+
+def _prevailing(rows: list[int], share: float) -> int:
+    row = max(rows, key=rows.count, default=NO_ROW)
+    return row if rows.count(row) >= share * len(rows) else NO_ROW

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from carmen2.gazetteer.arrays import Array
+    from carmen2.resolvers.point_columns import Column
 
 #: A city is less surely the point's own, the more of its radii lie between them.
 RADII = (1.0, 2.0, 4.0)
@@ -66,7 +67,8 @@ class GeocodeResolver(PostResolver):
         """Return the place of a point, or None at sea, at 0, 0 and for NaN or one out of range."""
         if not (-90 <= latitude <= 90 and -180 <= longitude <= 180 and (latitude or longitude)):
             return None
-        return self.answer(*self.decide(latitude, longitude))
+        row, county, confidence = self.decide(latitude, longitude)
+        return None if row == NO_ROW else self._answer(row, county, confidence)
 
     def reverse_many(
         self, latitudes: ArrayLike, longitudes: ArrayLike
@@ -74,9 +76,15 @@ class GeocodeResolver(PostResolver):
         """Return the distinct answers of `reverse`, and for each point its index or -1."""
         from carmen2.resolvers.many_points import decide_many
 
-        codes, decisions = decide_many(self, latitudes, longitudes)
-        answers = map(self.answer, *(column.tolist() for column in decisions))
-        return codes, [answer for answer in answers if answer is not None]
+        codes, decisions = decide_many(self, latitudes, longitudes).distinct()
+        return codes, [self._answer(*decision) for decision in decisions]
+
+    def reverse_columns(self, latitudes: ArrayLike, longitudes: ArrayLike) -> dict[str, Column]:
+        """Return the `RECORD_FIELDS` of each point's answer: far faster than `reverse_many`."""
+        from carmen2.resolvers.many_points import decide_many
+        from carmen2.resolvers.point_columns import record_columns
+
+        return record_columns(self.gazetteer, decide_many(self, latitudes, longitudes))
 
     def decide(self, latitude: float, longitude: float) -> tuple[int, int, float]:
         """Return the row of a point's place, the row of its US county and the confidence."""
@@ -97,10 +105,7 @@ class GeocodeResolver(PostResolver):
                 return row, lineage.county, confidence
         return lineage.finest, NO_ROW, SURE
 
-    def answer(self, row: int, county: int, confidence: float) -> Location | None:
-        """Return the location that `decide` has chosen."""
-        if row == NO_ROW:
-            return None
+    def _answer(self, row: int, county: int, confidence: float) -> Location:
         place = self.gazetteer.location(row, None if county == NO_ROW else county)
         return place.found_by("geocode", confidence)
 

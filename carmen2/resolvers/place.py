@@ -14,7 +14,7 @@ from carmen2.resolvers import boxes
 from carmen2.resolvers.base import NO_EVIDENCE, NOT_A_PLACE, PostResolver, check_probability
 from carmen2.resolvers.boxed_places import BoxedPlace
 from carmen2.resolvers.geocode import GeocodeResolver
-from carmen2.resolvers.place_names import NAMED, NAMED_AND_BOXED
+from carmen2.resolvers.place_names import NAMED, NAMED_AND_BOXED, REGION_KINDS, own_name
 from carmen2.resolvers.unboxed_places import UnboxedPlace
 
 #: Twitter's names are far shorter. A longer one is ignored.
@@ -72,39 +72,39 @@ class _Reader:
         self._min_confidence = least
 
     def answer(self, place: Place) -> Resolution | None:
-        if max(len(place.name), len(place.full_name), len(place.country)) > LONGEST_NAME:
-            place = place._replace(name="", full_name="", country="")
-        elif not place.name:
-            place = place._replace(name=place.full_name.partition(",")[0])
+        place = self._completed(place)
         country = self._country_of(place)
         if place.kind == "country" and country != NO_ROW:
             return False, self._gazetteer.location(country).found_by("place", NAMED_AND_BOXED)
-        reading = (
-            BoxedPlace(place, place.box, country, self._geocoder)
-            if place.box
-            else UnboxedPlace(place, country, self._gazetteer)
-        )
-        is_region = reading.is_region()
-        found = None if is_region else reading.named_city()
-        if found is None and (is_region or not (place.kind or place.box)):
-            found = reading.named_division()
-        if self._is_enough(found):
-            return found and (False, found)
+        boxed = place.box and BoxedPlace(place, place.box, country, self._geocoder)
+        reading = boxed or UnboxedPlace(place, country, self._gazetteer)
+        is_region = place.kind in REGION_KINDS
 
-        nearby = (
-            reading.city_at_box() if isinstance(reading, BoxedPlace) and not is_region else None
-        )
-        if self._is_enough(nearby) and not self._allows_unknown:
-            return nearby and (False, nearby)
+        found = None if is_region else reading.named_city()
+        if found is None and (is_region or not place.kind):
+            found = reading.named_division()
+        if found is None and boxed and not is_region:
+            found = None if self._allows_unknown and place.kind == "city" else boxed.city_at_box()
+        if found and (found.confidence or 0) >= self._min_confidence:
+            return False, found
+
         around = reading.division_around()
         if around is None and country != NO_ROW:
             around = self._gazetteer.location(country).found_by("place", NAMED_AND_BOXED)
-        if self._allows_unknown and (unknown := _unknown(place, around)):
-            return False, nearby if nearby and place.kind != "city" else unknown
+        if around and self._allows_unknown and place.name and place.kind in ("city", "admin"):
+            return False, _unknown(place, around)
         return around and (self._doubts_ancestors, around)
 
-    def _is_enough(self, location: Location | None) -> bool:
-        return location is not None and (location.confidence or 0) >= self._min_confidence
+    def _completed(self, place: Place) -> Place:
+        """Fill in the name and kind of a Place that came from a table."""
+        if max(len(place.name), len(place.full_name), len(place.country)) > LONGEST_NAME:
+            return place._replace(name="", full_name="", country="")
+        if not place.name or (not place.kind and place.name == place.full_name):
+            place = place._replace(name=own_name(place.full_name))
+        if place.kind:
+            return place
+        reading = UnboxedPlace(place, self._country_of(place), self._gazetteer)
+        return place._replace(kind=reading.implied_kind())
 
     def _country_of(self, place: Place) -> int:
         code = place.countrycode.upper()
@@ -115,10 +115,8 @@ class _Reader:
         return self._gazetteer.division_named(name or place.country, COUNTRY)
 
 
-def _unknown(place: Place, around: Location | None) -> Location | None:
+def _unknown(place: Place, around: Location) -> Location:
     """Return a town or division that the database lacks, as Twitter describes it."""
-    if not place.name or around is None or place.kind not in ("city", "admin"):
-        return None
     if place.kind == "admin":
         around = around.coarsened("state")
     level = "city" if place.kind == "city" else "county" if around.state else "state"

@@ -8,8 +8,9 @@ from typing import Final, NamedTuple
 
 from carmen2.gazetteer.entry import AIRPORT, POSTCODE
 from carmen2.gazetteer.gazetteer import Gazetteer
-from carmen2.gazetteer.layout import KIND_BITS, KIND_MASK, Record
-from carmen2.gazetteer.normalise import normalise
+from carmen2.gazetteer.layout import KIND_BITS, KIND_MASK, NO_ROW, Record
+from carmen2.gazetteer.normalise import UNSPACED, normalise
+from carmen2.location import Location
 from carmen2.posts.post import Place
 
 REGION_KINDS: Final = ("admin", "country")
@@ -21,6 +22,12 @@ US_TERRITORIES: Final = ("AS", "GU", "MP", "PR", "VI")
 NAMED_AND_BOXED: Final = 0.99
 NAMED: Final = 0.9
 BOXED: Final = 0.8
+
+#: Twitter puts English towns in these, which GeoNames knows only as names of other places.
+_ENGLISH_REGIONS = {
+    *("North East", "North West", "South East", "South West", "East"),
+    *("East Midlands", "West Midlands", "Yorkshire and The Humber"),
+}
 
 # Patterns are compiled when first used, since most Places need none.
 #: "大阪市 北区", "Osaka-shi Kita-ku", "수원시 팔달구": a ward after its city.
@@ -35,7 +42,9 @@ _WORDS_AFTER = (
     "city|town|village|township|borough|ward|district|county|municipality|province|prefecture|"
     "region|governorate|merkez|shi|ku|cho|machi|mura|gun|ken|fu|to|si|gu"
 )
-_TYPE_WORDS = f"(?i)^(?:(?:{_WORDS_BEFORE}) |อ\\.เมือง|อ\\.|จ\\.)|(?:[ -](?:{_WORDS_AFTER})|[市区區町村시구군])$"
+_TYPE_BEFORE = f"(?:{_WORDS_BEFORE}) |อ[.]เมือง|[อจ][.]"
+_TYPE_AFTER = f"[ -](?:{_WORDS_AFTER})|[市区區町村시구군]"
+_TYPE_WORDS = f"(?i)^(?:{_TYPE_BEFORE})|(?:{_TYPE_AFTER})$"
 
 
 class Candidate(NamedTuple):
@@ -63,7 +72,28 @@ def spellings(name: str) -> Iterator[str]:
     yield from (each for each in dict.fromkeys([*parts, *bare]) if each and each != name)
 
 
+def own_name(full_name: str) -> str:
+    """Return the part of a full name that is the Place's own."""
+    if "," not in full_name and re.match(f"[{UNSPACED}]+ ", full_name):
+        return full_name.partition(" ")[2]
+    return full_name.partition(",")[0]
+
+
 def surroundings(place: Place) -> list[str]:
-    """Return what the full name says that a Place lies in: "TX" of "Austin, TX"."""
-    rest = place.full_name.removeprefix(place.name).split(",")[1:]
-    return [name for part in rest if (name := part.strip())]
+    """Return what the full name says that a Place is in: "TX" of "Austin, TX"."""
+    if "," in place.full_name:
+        parts = place.full_name.removeprefix(place.name).split(",")[1:]
+    else:
+        # East Asian names run from large to small: "東京 渋谷区".
+        parts = [place.full_name.rpartition(place.name or " ")[0]]
+    names = filter(None, map(str.strip, parts))
+    return ["England" if name in _ENGLISH_REGIONS else name for name in names]
+
+
+def whole_city(gazetteer: Gazetteer, found: Candidate, county: int) -> Location:
+    """Return a city, or the one that it is a district of, in the row `county` if that is known."""
+    row, _, record = found
+    if record.part_of != NO_ROW:
+        row = record.part_of
+        record = gazetteer.record(row)
+    return gazetteer.location(row, None if county in (NO_ROW, record.county) else county)

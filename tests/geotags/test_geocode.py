@@ -1,0 +1,169 @@
+import math
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from carmen2.errors import InputError, OptionError
+from carmen2.gazetteer.entry import CITY
+from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.gazetteer.sphere import KM_PER_MILE, kilometres
+from carmen2.location import Location
+from carmen2.posts.post import Post
+from carmen2.resolvers.geocode import GeocodeResolver
+
+BLACK_ROCK_DESERT = (41.2, -119.0)
+CAMPUS = Location(
+    country="United States", state="Maryland", city="Campus", latitude=39.33, longitude=-76.62
+)
+RIG = Location(country="Norway", city="Rig", latitude=56.5, longitude=3.2)
+
+
+def geocoder(*added, **options):
+    gazetteer = Gazetteer.open().copy() if added else Gazetteer.open()
+    for location in added:
+        gazetteer.add(location)
+    return GeocodeResolver(gazetteer, **options)
+
+
+def reverse(point):
+    return geocoder().reverse(*point)
+
+
+def scattered(count):
+    """Points near cities, anywhere at all, and on the edges of what is valid."""
+    random = np.random.default_rng(0)
+    records = Gazetteer.open().database.columns()
+    cities = random.choice(records[records["level"] == CITY], count)
+    near = np.column_stack([cities["latitude"], cities["longitude"]])
+    return np.vstack(
+        [
+            near + random.normal(0, 0.1, near.shape),
+            near[:200],
+            random.uniform((-90, -180), (90, 180), near.shape),
+            [(0, 0), (90, 180), (-90, -180), (91, 0), (math.nan, 1), (1, math.inf), (-16.8, 180)],
+            [(24, -100), (50, -100), (45, -66), (49, -125), (39.33, -76.62), (56.5, 3.2)],
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    ("point", "city", "code"),
+    [
+        ((40.758, -73.9855), "New York City", "36061"),  # Times Square
+        ((40.6413, -73.7781), "New York City", "36081"),  # Kennedy Airport
+        ((40.744, -74.032), "Hoboken", "34017"),
+        ((38.8977, -77.0365), "Washington", "11001"),
+        ((38.871, -77.056), "Arlington", "51013"),  # the Pentagon
+        ((41.766, -72.673), "Hartford", "09003"),
+        ((39.114, -94.627), "Kansas City", "20209"),
+        ((39.1, -94.58), "Kansas City", "29095"),
+        ((31.757, -106.487), "El Paso", "48141"),
+        ((31.739, -106.487), "Ciudad Juárez", "MX"),
+        ((42.317, -83.036), "Windsor", "CA"),
+        ((48.572, 7.815), "Kehl", "DE"),
+        ((41.899, 12.473), "Rome", "IT"),
+        ((41.9022, 12.4539), "Vatican City", "VA"),
+        ((48.858, 2.294), "Paris", "FR"),
+        ((-4.27, 15.28), "Brazzaville", "CG"),
+        ((4.175, 73.509), "Male", "MV"),
+    ],
+)
+def test_borders_decide_and_the_city_is_the_residents(point, city, code):
+    found = reverse(point)
+    assert (found.city, found.county_fips or found.countrycode) == (city, code)
+    assert found.resolution_method == "geocode"
+
+
+@pytest.mark.parametrize("point", [(0, 0), (30, -40), (51.02, 1.5), (math.nan, 0), (95, 10)])
+def test_the_sea_and_bad_points_give_nothing(point):
+    assert reverse(point) is None
+
+
+def test_a_fix_at_sea_is_not_a_place():
+    assert geocoder().gap_reason(Post(point=(30.0, -40.0))) == "not a place"
+
+
+@pytest.mark.parametrize(
+    ("point", "level", "code"),
+    [((23, 10), "state", "DZ"), (BLACK_ROCK_DESERT, "county", "US"), ((-80, 0), "country", "AQ")],
+)
+def test_far_from_any_city_the_answer_is_a_division(point, level, code):
+    assert (reverse(point).level, reverse(point).countrycode) == (level, code)
+
+
+@pytest.mark.parametrize("miles", [0.5, 5, 25, 150])
+def test_max_distance_bounds_the_city(miles):
+    far = geocoder(max_distance=miles).reverse(*BLACK_ROCK_DESERT)
+    assert (far.level == "city") == (miles == 150)
+    rural = (39.5, -99.5)
+    found = geocoder(max_distance=miles).reverse(*rural)
+    if found.city:
+        assert kilometres(rural, (found.latitude, found.longitude)) <= miles * KM_PER_MILE
+    assert bool(found.city) == (miles >= 25)
+
+
+def test_a_doubtful_city_backs_off_to_its_division():
+    assert geocoder(min_confidence=0.9).reverse(39.5, -99.5).level == "county"
+
+
+@pytest.mark.parametrize("miles", [-1, math.nan, "far", None])
+def test_a_senseless_max_distance_is_refused(miles):
+    with pytest.raises(OptionError, match="max_distance"):
+        geocoder(max_distance=miles)
+
+
+def test_added_locations_are_found_by_their_own_resolver_only():
+    own = geocoder(CAMPUS, RIG)
+    assert own.reverse(39.331, -76.621) == CAMPUS
+    assert own.reverse(56.51, 3.21) == RIG
+    assert own.reverse(39.29, -76.61).city == reverse((39.331, -76.621)).city == "Baltimore"
+
+
+@pytest.mark.parametrize(
+    ("added", "options"),
+    [
+        ((), {}),
+        ((), {"max_distance": 3}),
+        ((), {"max_distance": 80, "cell_size": 2}),
+        ((), {"min_confidence": 0.8}),
+        ((CAMPUS, RIG), {}),
+    ],
+)
+def test_arrays_give_the_answers_of_single_points(added, options):
+    resolver, points = geocoder(*added, **options), scattered(2500)
+    singly = [resolver.reverse(*point) for point in points.tolist()]
+    expected = [found and found.to_record() for found in singly]
+
+    codes, distinct = resolver.reverse_many(*points.T)
+    assert [None if code < 0 else distinct[code].to_record() for code in codes] == expected
+    columns = resolver.reverse_columns(*points.T)
+    for name, (values, codes) in columns.items():
+        assert [values[code] if code >= 0 else "none" for code in codes.tolist()] == [
+            record[name] if record else "none" for record in expected
+        ]
+    assert columns.keys() == next(filter(None, expected)).keys()
+
+
+@pytest.mark.parametrize("latitudes", [[], [math.nan], [30.0]])
+def test_arrays_without_an_answer(latitudes):
+    longitudes = [-40.0] * len(latitudes)
+    codes, distinct = geocoder().reverse_many(latitudes, longitudes)
+    assert (codes.tolist(), distinct) == ([-1] * len(latitudes), [])
+    assert geocoder().reverse_columns(latitudes, longitudes)["id"].codes.tolist() == codes.tolist()
+
+
+def test_arrays_of_unequal_length_are_refused():
+    with pytest.raises(InputError, match="same length"):
+        geocoder().reverse_many([1, 2], [3])
+
+
+def test_threads_and_forks_answer_alike():
+    points = scattered(300).tolist()
+    with ThreadPoolExecutor(4) as threads:
+        expected = list(threads.map(reverse, points))
+    assert expected == list(map(reverse, points))
+    if "fork" in multiprocessing.get_all_start_methods():
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.map_async(reverse, points).get(60) == expected
