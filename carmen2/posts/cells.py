@@ -6,6 +6,7 @@ import ast
 import json
 import math
 import re
+from contextlib import suppress
 from typing import Any
 
 from carmen2.posts import values
@@ -35,16 +36,13 @@ def word(cell: Any) -> str:
     return cell.strip() if isinstance(cell, str) else ""
 
 
-def phrase(cell: Any) -> str:
-    """Return what a user wrote, which some releases of twarc-csv store as a JSON string."""
-    if not isinstance(cell, str):
-        return ""
-    if cell[:1] != '"':
-        return cell
-    try:
-        return str(json.loads(cell)).encode(errors="replace").decode()
-    except ValueError:
-        return cell
+def twarc_text(cell: Any) -> str:
+    """Return what a user wrote. twarc-csv escapes its line breaks, or makes it a JSON string."""
+    text = values.string(cell)
+    if text[:1] == '"':
+        with suppress(ValueError):
+            return str(json.loads(text)).encode(errors="replace").decode()
+    return text.replace("\\n", "\n")
 
 
 def number(cell: Any) -> float:

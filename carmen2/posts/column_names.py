@@ -75,6 +75,9 @@ HYDRATOR_COLUMNS = frozenset(
     {"coordinates", "tweet_url", "user_screen_name", "user_default_profile_image"}
 )
 
+#: The profile column of twarc-csv, which escapes text.
+TWARC_COLUMN = "author_location"
+
 #: snscrape's, once flattened. Beside a Place it may be a corner of the Place's box.
 CORNER_COLUMN = "coordinates_latitude"
 

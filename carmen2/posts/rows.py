@@ -13,13 +13,14 @@ from carmen2.posts.column_names import (
     CORNER_COLUMN,
     LAT_FIRST,
     PLACE_ROLES,
+    TWARC_COLUMN,
     plain_name,
 )
 from carmen2.posts.columns import Columns, Layout, ambiguous_order
 from carmen2.posts.markup import app_name, unescaped
 from carmen2.posts.post import Details, Place, Point, Post
 from carmen2.posts.reading import read_post
-from carmen2.posts.values import mapping, point, whole_number
+from carmen2.posts.values import mapping, point, string, whole_number
 
 Value = TypeVar("Value")
 
@@ -40,7 +41,7 @@ def read_rows(
         return [read_post(record, details=details, raw=raw) for record in rows.records()]
     points, places = rows.geotags()
     fields = zip(
-        rows.read("profile", cells.phrase),
+        rows.read("profile", rows.prose),
         rows.read("lang", cells.word),
         rows.read("user_lang", cells.word),
         rows.read("time_zone", cells.word),
@@ -59,6 +60,8 @@ class _Rows:
         self._layout = layout
         self._columns = columns
         self._count = count
+        is_twarc = "profile" in layout.roles and self._key("profile") == TWARC_COLUMN
+        self.prose = cells.twarc_text if is_twarc else string
 
     def read(self, role: str, parse: Callable[[Any], Value]) -> Iterable[Value]:
         if role in self._layout.roles:
@@ -80,12 +83,12 @@ class _Rows:
             self.read("id", cells.identifier),
             self.read("user_id", cells.identifier),
             self.read("created_at", cells.time),
-            self.read("text", cells.phrase),
+            self.read("text", self.prose),
             self.read("source", app_name),
             self.read("retweet", cells.marks_retweet),
             self.read("screen_name", cells.word),
-            self.read("user_name", cells.phrase),
-            self.read("description", cells.phrase),
+            self.read("user_name", self.prose),
+            self.read("description", self.prose),
             self.read("urls", cells.word),
         )
 
@@ -153,7 +156,7 @@ def _flat_place(
 def _place_name(cell: Any) -> str:
     if not isinstance(cell, str) or cells.is_missing(cell) or cells.is_object(cell):
         return ""
-    return cells.phrase(cell.strip())
+    return cell.strip()
 
 
 def _cornered(spot: Point, place: Place) -> tuple[Point | None, Place | None]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from carmen2.batch.frames.request import Found, Indices, Request
+from carmen2.batch.frames.finding import Coded, find
+from carmen2.batch.frames.request import Indices, Request
 from carmen2.batch.tables.result_columns import place_among, result_columns
 
 # Plain int64 and bool have no missing value, and ids must not turn into floats.
@@ -40,19 +41,19 @@ class PandasSource:
 def located(frame: Any, request: Request) -> Any:
     """Return the frame with our columns."""
     source = PandasSource(frame)
-    found = request.find(source, request.layout(source))
+    found = find(request, source, request.layout(source))
     kept, prefix = place_among(source.names)
     result = frame.copy(deep=False) if len(kept) == len(source.names) else frame.iloc[:, kept]
     added = as_frame(found, prefix, frame.index)
     return pd.concat([result, added], axis=1).__finalize__(frame)
 
 
-def as_frame(found: Found, prefix: str, index: Any = None) -> Any:
+def as_frame(found: Iterable[Coded], prefix: str, index: Any = None) -> Any:
     """Return our columns alone."""
     kinds = result_columns(prefix)
     columns = {
-        name: _array(distinct, kind).take(found.codes)
-        for (name, kind), distinct in zip(kinds.items(), found.columns, strict=True)
+        name: _array(values, kind).take(codes)
+        for (name, kind), (values, codes) in zip(kinds.items(), found, strict=True)
     }
     return pd.DataFrame(columns, index, copy=False)
 

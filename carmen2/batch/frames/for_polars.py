@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from carmen2.batch.frames.finding import find
 from carmen2.batch.frames.request import SAMPLE_ROWS, Indices, Request
 from carmen2.batch.tables.result_columns import place_among, result_columns
 from carmen2.posts.columns import Layout
@@ -52,11 +53,11 @@ def located(frame: pl.DataFrame | pl.LazyFrame, request: Request) -> Any:
 
 
 def _located(request: Request, layout: Layout, frame: pl.DataFrame) -> pl.DataFrame:
-    found = request.find(PolarsSource(frame), layout)
+    found = find(request, PolarsSource(frame), layout)
     kept, prefix = place_among(frame.columns)
     kinds = result_columns(prefix).items()
-    distinct = pl.DataFrame(
-        pl.Series(name, cells, _TYPES[kind])
-        for (name, kind), cells in zip(kinds, found.columns, strict=True)
-    )
-    return frame[:, kept].hstack(distinct[found.codes])
+    added = [
+        pl.Series(name, values, _TYPES[kind]).gather(codes.astype(np.uint32))
+        for (name, kind), (values, codes) in zip(kinds, found, strict=True)
+    ]
+    return frame[:, kept].hstack(added)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from carmen2.batch.frames.finding import find
 from carmen2.batch.frames.request import SAMPLE_ROWS, Indices, Request
 from carmen2.batch.tables.result_columns import place_among, result_columns
 from carmen2.errors import import_extra
@@ -52,12 +53,12 @@ def located(frame: Any, request: Request) -> Any:
     kept, prefix = place_among(layout.names)
     schema = ", ".join(f"{name} {_TYPES[kind]}" for name, kind in result_columns(prefix).items())
 
-    def find(batches: Iterator[Any]) -> Iterator[Any]:
+    def find_all(batches: Iterator[Any]) -> Iterator[Any]:
         return (_found(request, sent, prefix, batch) for batch in batches)
 
     # Spark tells the kinds of function apart by these types.
-    find.__annotations__ = {"batches": Iterator[pd.DataFrame], "return": Iterator[pd.DataFrame]}
-    found = functions.pandas_udf(find, schema)(functions.struct(*_columns(sent.names)))
+    find_all.__annotations__ = {"batches": Iterator[pd.DataFrame], "return": Iterator[pd.DataFrame]}
+    found = functions.pandas_udf(find_all, schema)(functions.struct(*_columns(sent.names)))
     own = _columns([layout.names[at] for at in kept])
     return frame.select(*own, found.alias(_FOUND)).select(*own, f"{_FOUND}.*")
 
@@ -70,4 +71,4 @@ def _columns(names: Sequence[str]) -> list[Any]:
 def _found(request: Request, layout: Layout, prefix: str, batch: Any) -> Any:
     from carmen2.batch.frames.for_pandas import PandasSource, as_frame
 
-    return as_frame(request.find(PandasSource(batch), layout), prefix)
+    return as_frame(find(request, PandasSource(batch), layout), prefix)

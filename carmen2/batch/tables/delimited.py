@@ -57,7 +57,7 @@ def text_chunks(part: Part, options: TableOptions) -> Iterator[TextChunk]:
     encoding = options.encoding or ("utf-16" if is_utf16 else None)
     blocks = utf8_blocks(part.stream.read, encoding)
     mark = BOM_UTF8 if encoding or part.head.startswith(BOM_UTF8) else b""
-    header, names, rest = _read_header(next(blocks, b""), options.separator, mark)
+    header, names, rest = read_header(next(blocks, b""), options.separator, mark)
     runs = whole_rows(chain([rest], blocks), header.dialect.separator)
     first = next(runs, b"")
 
@@ -71,7 +71,7 @@ def text_chunks(part: Part, options: TableOptions) -> Iterator[TextChunk]:
         yield TextChunk(part.name, layout, header, data, first=False)
 
 
-def _read_header(block: bytes, given: str | None, mark: bytes) -> tuple[Header, list[str], bytes]:
+def read_header(block: bytes, given: str | None, mark: bytes) -> tuple[Header, list[str], bytes]:
     """Return the header, its names and the rest of the block."""
     block = block.removeprefix(BOM_UTF8)
     match = _HEADER.match(block)

@@ -1,0 +1,162 @@
+import json
+import math
+import random
+from pathlib import Path
+
+import pytest
+
+import carmen2
+from carmen2.batch.frames import locate
+from carmen2.errors import InputError, OptionError
+from carmen2.location import RECORD_FIELDS
+from carmen2.resolver import Resolver
+
+DATA = Path(__file__).parents[2] / "data"
+PROFILES = ["Baltimore, MD", "Paris", "Windhoek", "大阪", "the moon", "", None, "a\0b", "Ohio"]
+
+
+@pytest.fixture(params=["pandas", "polars"])
+def library(request):
+    return pytest.importorskip(request.param)
+
+
+def cells(frame, name):
+    if hasattr(frame, "iloc"):
+        return frame[name].astype(object).where(frame[name].notna(), None).tolist()
+    return frame[name].to_list()
+
+
+def records(frame):
+    columns = (cells(frame, f"location_{field}") for field in RECORD_FIELDS)
+    return [dict(zip(RECORD_FIELDS, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def expected(resolver, tweets, coarsen="city"):
+    answers = map(resolver.resolve_tweet, tweets)
+    nothing = dict.fromkeys(RECORD_FIELDS)
+    return [a[1].coarsened(coarsen).to_record(a[0]) if a else nothing for a in answers]
+
+
+@pytest.mark.parametrize(
+    ("settings", "coarsen"),
+    [
+        ({}, None),
+        ({}, "state"),
+        ({"min_confidence": 0.9}, None),
+        ({"min_confidence": 1.0}, None),
+        ({"order": ["profile", "geocode"]}, None),
+        ({"order": ["geocode", "place", "timezone"]}, None),
+        ({"options": {"geocode": {"max_distance": 2}}}, None),
+    ],
+)
+def test_the_answers_are_those_of_resolve_tweet(library, settings, coarsen):
+    noise = random.Random(1)
+    points = [(noise.uniform(20, 55), noise.uniform(-125, 30)) for _ in range(150)]
+    points += [(0.0, 0.0), (math.nan, 2.0), (None, None), (95.0, 10.0), (48.86, 2.35)] * 4
+    rows = [
+        {
+            "user_location": noise.choice(PROFILES),
+            "lang": noise.choice(["en", "fr", None]),
+            "user_time_zone": noise.choice(["Tokyo", None]),
+            "lat": lat,
+            "lon": lon,
+            "place": noise.choice([None, None, None, "Paris, France"]),
+        }
+        for lat, lon in points
+    ]
+    tweets = [
+        {
+            "user": {"location": row["user_location"], "time_zone": row["user_time_zone"]},
+            "lang": row["lang"],
+            "geo": {"coordinates": [row["lat"], row["lon"]]},
+            "place": row["place"] and {"full_name": row["place"], "name": "Paris"},
+        }
+        for row in rows
+    ]
+    resolver = carmen2.get_resolver(**settings)
+    frame = library.DataFrame({name: [row[name] for row in rows] for name in rows[0]})
+    located = locate(frame, resolver=resolver, coarsen=coarsen)
+    assert records(located) == expected(resolver, tweets, coarsen or "city")
+
+
+def test_each_distinct_value_is_resolved_once_and_points_never_singly(library, monkeypatch):
+    asked, resolve_posts = [], Resolver.resolve_posts
+    monkeypatch.setattr(
+        Resolver, "resolve_posts", lambda r, p: asked.extend(p) or resolve_posts(r, p)
+    )
+    columns = {"where": ["Ohio", "Utah", "Iowa"] * 50, "y": [None, 0.5, 48.86] * 50}
+    frame = library.DataFrame(columns | {"x": [None, -30.0, 2.35] * 50})
+    located = locate(frame, profile="where", lat="y", lon="x")
+    assert cells(located, "location_countrycode") == ["US", "US", "FR"] * 50
+    assert [(post.profile, post.point) for post in asked] == [("Ohio", None), ("Utah", None)]
+
+
+def test_naming_a_column_hides_the_others(library):
+    frame = library.DataFrame({"location": ["Ohio"], "lat": ["48.86"], "lon": ["2.35"]})
+    assert cells(locate(frame), "location_countrycode") == ["FR"]
+    assert cells(locate(frame, profile="location"), "location_countrycode") == ["US"]
+
+
+def test_the_frame_is_unchanged_and_a_rerun_replaces_our_columns(library):
+    frame = library.DataFrame({"location": ["Ohio"], "city": ["mine"], "location_id": [7]})
+    once = locate(frame)
+    assert list(frame.columns) == ["location", "city", "location_id"]
+    assert [cells(once, name) for name in frame.columns] == [["Ohio"], ["mine"], [7]]
+    assert cells(once, "carmen_location_state") == ["Ohio"]
+    assert locate(once).equals(once)
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_frame_with_no_answers_has_the_usual_types(library, count):
+    full = locate(library.DataFrame({"location": ["Ohio"], "lat": [48.86], "lon": [2.35]}))
+    nothing = [None] * count
+    empty = locate(library.DataFrame({"location": nothing, "lat": nothing, "lon": nothing}))
+    assert len(empty) == count
+    assert list(empty.dtypes)[3:] == list(full.dtypes)[3:]
+
+
+def test_whole_tweets(library):
+    lines = (DATA / "sample.jsonl").read_text(encoding="utf-8").splitlines()
+    tweets = [tweet for tweet in map(json.loads, lines) if "user" in tweet]
+    options = {"infer_schema_length": None} if library.__name__ == "polars" else {}
+    located = locate(library.DataFrame(tweets, **options))
+    assert records(located) == expected(carmen2.get_resolver(), tweets)
+
+
+def test_pairs_need_their_order(library):
+    frame = library.DataFrame({"spot": [[48.86, 2.35], None]})
+    with pytest.raises(InputError, match="coordinate_order="):
+        locate(frame, coordinates="spot")
+    located = locate(frame, coordinates="spot", coordinate_order="lat,lon")
+    assert cells(located, "location_city") == ["Paris", None]
+
+
+def test_mistakes_get_messages(library):
+    frame = library.DataFrame({"a": ["Ohio"]})
+    with pytest.raises(InputError, match="no location column among 'a'"):
+        locate(frame)
+    with pytest.raises(InputError, match="no column is named 'b'"):
+        locate(frame, profile="b")
+    with pytest.raises(OptionError, match="cannot coarsen"):
+        locate(frame, profile="a", coarsen="town")
+    with pytest.raises(TypeError, match="not Series"):
+        locate(frame["a"])
+
+
+def test_a_pandas_index_and_odd_cells_are_kept():
+    pd = pytest.importorskip("pandas")
+    column = pd.Series(["Ohio", 5, pd.NA, "\ud83d", "Utah"], list("aabba"), object)
+    frame = pd.DataFrame({0: column, "kind": pd.Categorical(["Iowa", None] * 2 + ["Iowa"])})
+    frame.attrs["source"] = "survey"
+    located = locate(frame, profile=0)
+    assert located.iloc[:, :2].equals(frame)
+    assert located.attrs == frame.attrs
+    assert cells(located, "location_state") == ["Ohio", None, None, None, "Utah"]
+    assert cells(locate(frame, "kind"), "location_state") == ["Iowa", None] * 2 + ["Iowa"]
+
+
+def test_a_lazy_frame_stays_lazy():
+    pl = pytest.importorskip("polars")
+    lazy = locate(pl.scan_csv(DATA / "sample.csv"))
+    chosen = lazy.filter(pl.col("location_countrycode") == "NA").select("user_id")
+    assert chosen.collect().to_series().to_list() == [1005]
