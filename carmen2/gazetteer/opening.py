@@ -9,9 +9,12 @@ from pathlib import Path
 from carmen2.errors import DatabaseError
 from carmen2.gazetteer.container import MAGIC, Container
 from carmen2.gazetteer.database import Database
+from carmen2.gazetteer.file_versions import FileVersion, file_version
 
 DATA_FOLDER = Path(__file__).parent.parent / "data"
 SHIPPED_DATABASE = DATA_FOLDER / "locations.c2db"
+#: Kept apart from it, since git hosts object to files over 50 MB.
+SHIPPED_CITY_INDEX = DATA_FOLDER / "city_index.c2db"
 
 PathLike = str | os.PathLike[str]
 
@@ -20,22 +23,25 @@ def open_database(path: PathLike | None = None) -> Database:
     """Open the shipped database, a compiled one or a location file of Carmen's."""
     if path is None:
         return _open_shipped()
-    resolved = Path(path).resolve()
     try:
-        status = resolved.stat()
-        return _open(resolved, (status.st_ino, status.st_size, status.st_mtime_ns))
+        return _open(file_version(path))
     except OSError as error:
         raise DatabaseError(f"{path}: {error.strerror or error}") from error
 
 
 @cache
 def _open_shipped() -> Database:
-    return Database(Container.open(SHIPPED_DATABASE), None)
+    container = Container.open(SHIPPED_DATABASE)
+    if SHIPPED_CITY_INDEX.exists():
+        index = Container.open(SHIPPED_CITY_INDEX)
+        if index.metadata["rows_digest"] == container.metadata.get("rows_digest"):
+            container.sections |= index.sections
+    return Database(container, None)
 
 
 @lru_cache(maxsize=8)
-def _open(path: Path, stamp: tuple[int, ...]) -> Database:
-    """`stamp` changes when the file is rebuilt, so that the new one is opened."""
+def _open(version: FileVersion) -> Database:
+    path = version.path
     with path.open("rb") as file:
         if file.read(len(MAGIC)) == MAGIC:
             return _open_compiled(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -43,12 +44,15 @@ def compile_database(
         # The trie needs by far the most memory, so it is built while the rest is on disk.
         sections = index.sections(arrivals)
         sections |= table.sections(arrivals)
-        found = {"time_zones": sorted(table.zones), "countries": table.countries(arrivals)}
+        zones, countries = sorted(table.zones), table.countries(arrivals)
     del table, index
     if index_cities:
         from carmen2.gazetteer.city_writer import build_sections
 
-        sections |= build_sections(sections, found["countries"])
+        sections |= build_sections(sections, countries)
+    digest = hashlib.sha256(sections["ids"])
+    digest.update(sections["records"])
+    found = {"time_zones": zones, "countries": countries, "rows_digest": digest.hexdigest()}
     return container.pack({**metadata, **found}, sections)
 
 

@@ -1,0 +1,1 @@
+"""The recipe for the shipped data. Run it with ``python -m build_db``."""

@@ -1,0 +1,144 @@
+"""One file of GeoNames: tab-separated UTF-8 without quoting, zipped or not."""
+
+from __future__ import annotations
+
+import codecs
+import hashlib
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from tqdm import tqdm
+
+from carmen2.errors import InputError
+
+T = TypeVar("T")
+Row = list[str]
+
+_CHUNK = 1 << 17
+#: GeoNames' widest field, the alternate names, holds at most 10,000 characters.
+_LONGEST_LINE = 1 << 20
+_OTHER_MEMBERS = ("readme.txt", "iso-languagecodes.txt")
+
+
+class Dump:
+    """A file that can be read row by row, and that then knows what it held."""
+
+    def __init__(self, path: Path, *, progress: bool = False) -> None:
+        self.path = path
+        #: The name, hash and row count of the text, which are the same whether zipped or not.
+        self.source: dict[str, Any] = {"file": path.with_suffix(".txt").name}
+        self._progress = progress
+
+    def first_row(self) -> Row:
+        """Return the first row of data, or no fields if there is none."""
+        rows = (line for _, lines in self._chunks(False) for line in lines if _is_data(line))
+        return next(rows, "").split("\t")
+
+    def read(self, parse: Callable[[list[Row]], T], *, ends_filled: bool = False) -> Iterator[T]:
+        """Yield what `parse` makes of each run of rows. It raises ValueError for a bad one.
+
+        `ends_filled` says that the last field is a date or an id, in which a cut would not show.
+        """
+        width, total, last_field = len(self.first_row()), 0, ""
+        for first_number, lines in self._chunks(self._progress):
+            rows = [line.split("\t") for line in lines if _is_data(line)]
+            if not rows:
+                continue
+            try:
+                if set(map(len, rows)) != {width}:
+                    raise ValueError
+                parsed = parse(rows)
+            except ValueError:
+                raise self._fault(first_number, lines, width, parse) from None
+            # Every run but an unfinished last line ends in an empty string.
+            if ends_filled and lines[-1] and len(rows[-1][-1]) < len(last_field):
+                raise InputError(f"{self.path}, line {first_number}: the file is cut short")
+            total, last_field = total + len(rows), rows[-1][-1]
+            yield parsed
+        self.source["rows"] = total
+
+    def _fault(
+        self, first_number: int, lines: list[str], width: int, parse: Callable[[list[Row]], object]
+    ) -> InputError:
+        for number, line in enumerate(lines, first_number):
+            if not _is_data(line):
+                continue
+            row = line.split("\t")
+            try:
+                if len(row) != width:
+                    cause = "cut short" if lines[-1] else "damaged"
+                    raise ValueError(f"{len(row)} columns instead of {width}; the file is {cause}")
+                parse([row])
+            except ValueError as error:
+                return InputError(f"{self.path}, line {number}: {error}")
+        raise AssertionError("a run of rows fails only if one of them does")
+
+    def _chunks(self, progress: bool) -> Iterator[tuple[int, list[str]]]:
+        """Yield runs of lines, each with the number of its first."""
+        digest, number, rest = hashlib.sha256(), 1, b""
+        with (
+            self._open() as (file, size),
+            tqdm(
+                desc=self.path.name,
+                total=size,
+                unit="B",
+                unit_scale=True,
+                leave=False,
+                disable=None if progress else True,
+            ) as bar,
+        ):
+            while chunk := file.read(_CHUNK):
+                digest.update(chunk)
+                bar.update(len(chunk))
+                whole, end, rest = (rest + chunk).rpartition(b"\n")
+                if len(rest) > _LONGEST_LINE:
+                    raise InputError(f"{self.path}, line {number}: too long for a GeoNames file")
+                if end:
+                    lines = self._lines(whole + end, number)
+                    yield number, lines
+                    number += len(lines) - 1
+            yield number, self._lines(rest, number)
+        self.source["sha256"] = digest.hexdigest()
+
+    def _lines(self, content: bytes, number: int) -> list[str]:
+        if number == 1:
+            content = content.removeprefix(codecs.BOM_UTF8)
+        try:
+            return content.replace(b"\r\n", b"\n").decode().split("\n")
+        except UnicodeDecodeError as error:
+            number += error.object.count(b"\n", 0, error.start)
+            raise InputError(f"{self.path}, line {number}: not UTF-8, or cut short") from error
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[IO[bytes], int]]:
+        try:
+            if self.path.suffix.lower() == ".zip":
+                with zipfile.ZipFile(self.path) as archive:
+                    member = self._member(archive)
+                    with archive.open(member) as file:
+                        yield file, member.file_size
+            else:
+                with self.path.open("rb") as file:
+                    yield file, self.path.stat().st_size
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            cause = "cut short, damaged or not a zip file; fetch it again"
+            raise InputError(f"{self.path}: {cause}") from error
+
+    def _member(self, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+        texts = [
+            member
+            for member in archive.infolist()
+            if (name := Path(member.filename).name).endswith(".txt")
+            and not name.startswith((".", *_OTHER_MEMBERS))
+        ]
+        if len(texts) != 1:
+            raise InputError(f"{self.path}: expected one dump in the archive, not {len(texts)}")
+        return texts[0]
+
+
+def _is_data(line: str) -> bool:
+    return line != "" and line[0] != "#" and not line.isspace()
