@@ -127,7 +127,7 @@ def improve(weights: Weights, examples: list[Example]) -> Weights:
     no_place = Traced(0.0, np.zeros(len(weights)))
     scores, likelihoods, owners = [], [], []
     for index, (post, _, likelihood) in enumerate(examples):
-        readings = [] if typed_point(post.profile) else matcher.readings(post.profile)
+        readings = [] if typed_point(post.profile) else matcher.match(post.profile).readings
         if language := language_of(post.lang):
             readings = hints.with_language(readings, language)
         if post.utc_offset is not None:

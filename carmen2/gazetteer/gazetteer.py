@@ -17,6 +17,7 @@ from carmen2.gazetteer.entry import (
     COUNTY,
     CURATED,
     POSTCODE,
+    PRIMARY,
     STATE,
 )
 from carmen2.gazetteer.layout import KIND_BITS, KIND_MASK, NO_ROW, NO_SEAT, Record
@@ -99,6 +100,14 @@ class Gazetteer:
         stored = self.database.postings(key)
         return [*self.added_names[key], *stored] if key in self.added_names else stored
 
+    def bearers(self, key: str) -> list[tuple[int, Record, int]]:
+        """Return the row, record and kind of name of each place with this key."""
+        record = self.record if key in self.added_names else self.database.record
+        return [
+            (row := posting >> KIND_BITS, record(row), posting & KIND_MASK)
+            for posting in self.postings(key)
+        ]
+
     def named(self, name: str) -> Iterator[tuple[int, int]]:
         """Yield the row and kind of name of each place called `name`."""
         for posting in self.postings(normalise(name)):
@@ -154,13 +163,15 @@ class Gazetteer:
 
     def division_named(self, name: str | None, level: int, within: int = NO_ROW) -> int:
         """Return the row of the division that best bears a name inside another, or `NO_ROW`."""
-        found = [
-            (min(kind, ALTERNATE), order, row)
-            for order, (row, kind) in enumerate(self.named(name or ""))
-            if (record := self.record(row)).level == level
-            and within in (NO_ROW, record.country, record.state)
-        ]
-        return min(found)[2] if found else NO_ROW
+        best = (CURATED, NO_ROW)
+        for row, kind in self.named(name or ""):
+            record = self.record(row)
+            if record.level == level and within in (NO_ROW, record.country, record.state):
+                if kind == PRIMARY:
+                    return row
+                if min(kind, ALTERNATE) < best[0]:
+                    best = (min(kind, ALTERNATE), row)
+        return best[1]
 
     def _record_of(self, location: Location, row: int, level: int) -> Record:
         country = self.database.countries.get((location.countrycode or "").upper())

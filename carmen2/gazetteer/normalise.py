@@ -111,7 +111,11 @@ def split_words(part: str) -> list[str]:
 
 def join_words(words: list[str]) -> str:
     """Return the key of these words. It has as many words as were given."""
-    key = " ".join(words).lower().replace("ς", "σ")
+    key = " ".join(words).lower()
+    if not key.isascii():
+        key = key.replace("ς", "σ")
+    if len(words) == 1:
+        return _SHORT_WORDS.get(key, key)
     lowered = key.split(" ")
     return key if _has_none_short(lowered) else " ".join(map(_SHORT_WORDS.get, lowered, lowered))
 

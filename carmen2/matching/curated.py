@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from functools import cache
 from typing import NamedTuple
 
 from carmen2.gazetteer.normalise import normalise
-from carmen2.matching import tables
-
-_DIALLING_CODE = re.compile(r"\+ ?(?=\d{1,3}(?![\d.]))")
+from carmen2.matching import symbols, tables
 
 
 class Target(NamedTuple):
@@ -20,11 +17,6 @@ class Target(NamedTuple):
     place: str
     within: str
     use: str  # name, metro, weak or number
-
-
-def spell_dialling_codes(text: str) -> str:
-    """Keep the sign of "+62", which tells it from an age."""
-    return _DIALLING_CODE.sub(" plus", text) if "+" in text else text
 
 
 @cache
@@ -43,7 +35,7 @@ def targets() -> dict[str, list[Target]]:
     found: dict[str, list[Target]] = {}
     for *cells, names in tables.rows("names/*.tsv"):
         target = Target(*cells)
-        for name in spell_dialling_codes(names).split("|"):
+        for name in (symbols.spell_out(names) if "+" in names else names).split("|"):
             found.setdefault(normalise(name), []).append(target)
     return found
 
@@ -52,3 +44,8 @@ def targets() -> dict[str, list[Target]]:
 def non_places() -> frozenset[str]:
     """Return the phrases that mean no place when they stand alone."""
     return frozenset(map(normalise, "|".join(tables.lines("non_places/*.txt")).split("|")))
+
+
+def territories() -> dict[str, list[str]]:
+    """Return the codes of the places that people write as lying in each country."""
+    return {country: held.split() for country, held in tables.rows("territories.tsv")}

@@ -13,38 +13,58 @@ from carmen2.matching.readings import Reading
 LIKELY_ENOUGH = 0.6
 # No string is beyond doubt: some users joke in plain words.
 _SUREST = 0.99
+# A string that by itself is this surely one place, or none, leaves no tie to break.
+_CLEAR = 0.9
+_CLEARLY_NO_PLACE = 0.85
 
 
 class Decision(NamedTuple):
+    #: `NO_ROW` for no answer.
     row: int
     confidence: float
+    #: Whether the readings leave a question that a hint may settle.
+    is_tie: bool
     #: Whether the name covers several counties around the city in `row`.
     is_metro: bool = False
 
 
+NO_PLACE = Decision(NO_ROW, 0.0, is_tie=False)
+_UNDECIDED = Decision(NO_ROW, 0.0, is_tie=True)
+
+
 def chances(readings: list[Reading]) -> list[float]:
     """Return each reading's probability. What is missing from 1 goes to "not a place"."""
-    odds = [exp(reading[0]) for reading in readings]
+    odds = [exp(reading.score) for reading in readings]
     total = 1 + sum(odds)
     return [each / total for each in odds]
 
 
-def decide(readings: list[Reading], threshold: float) -> Decision | None:
-    """Sum the probabilities up the hierarchy, and return the finest place over `threshold`."""
+def decide(readings: list[Reading], threshold: float) -> Decision:
+    """Return the finest place that is at least `threshold` likely. The best reading is first."""
     if not readings:
-        return None
-    likely = chances(readings)
-    best = max(likely)
-    if best >= threshold:
-        sense = readings[likely.index(best)].sense
-        if len(readings) > 1:
-            row = sense.row
-            best = sum([p for p, r in zip(likely, readings, strict=True) if _lies_in(r, row)])
-        return _decision(sense.row, best, threshold, sense.kind == "metro")
-    if sum(likely) < threshold:
-        return None
+        return NO_PLACE
+    best = readings[0].sense
+    row = best.row
+    within = total = 0.0
+    for score, sense, _ in readings:
+        odds = exp(score)
+        total += odds
+        record = sense.record
+        if sense.row == row or row in (record.country, record.state, record.county):
+            within += odds
+    if 1 / (1 + total) >= _CLEARLY_NO_PLACE:
+        return NO_PLACE
+    chance = within / (1 + total)
+    confidence = _SUREST if chance > _SUREST else round(chance, 3)
+    if confidence >= threshold:
+        return Decision(row, confidence, confidence < _CLEAR, best.kind == "metro")
+    return _back_off(readings, threshold) if total / (1 + total) >= threshold else _UNDECIDED
+
+
+def _back_off(readings: list[Reading], threshold: float) -> Decision:
+    """Sum the probabilities up the hierarchy."""
     totals: list[dict[int, float]] = [{} for _ in range(CITY + 1)]
-    for chance, (_, sense, _) in zip(likely, readings, strict=True):
+    for chance, (_, sense, _) in zip(chances(readings), readings, strict=True):
         record = sense.record
         county = NO_ROW if sense.kind == "metro" else record.county
         lineage = (record.country, record.state, county, sense.row)
@@ -52,16 +72,6 @@ def decide(readings: list[Reading], threshold: float) -> Decision | None:
             total[row] = total.get(row, 0.0) + chance
     for total in reversed(totals):
         for row, chance in total.items():
-            if chance >= threshold and row != NO_ROW:
-                return _decision(row, chance, threshold, False)
-    return None
-
-
-def _lies_in(reading: Reading, row: int) -> bool:
-    record = reading.sense.record
-    return row in (reading.sense.row, record.county, record.state, record.country)
-
-
-def _decision(row: int, chance: float, threshold: float, is_metro: bool) -> Decision | None:
-    confidence = round(min(chance, _SUREST), 3)
-    return Decision(row, confidence, is_metro) if confidence >= threshold else None
+            if row != NO_ROW and (confidence := round(min(chance, _SUREST), 3)) >= threshold:
+                return Decision(row, confidence, is_tie=True)
+    return _UNDECIDED

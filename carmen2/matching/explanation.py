@@ -53,7 +53,7 @@ def explain_match(
     text: str, location: Location | None, match: Match, matcher: Matcher
 ) -> Explanation:
     """Put a match into words."""
-    ranked = sorted(match.readings, reverse=True)
+    ranked = match.readings
     readings = tuple(
         Candidate(matcher.lexicon.places.location(sense.row), chance, score, keys, sense.kind)
         for chance, (score, sense, keys) in zip(chances(ranked), ranked, strict=True)

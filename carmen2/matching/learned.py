@@ -95,7 +95,7 @@ class Learned:
         """Return a string's readings as the lessons change them."""
         if len(readings) > 1 and self._priors:
             readings = self._with_priors(readings)
-        return readings + self._aliases.get(normalise(text), [])
+        return sorted(readings + self._aliases.get(normalise(text), []), reverse=True)
 
     def _with_priors(self, readings: list[Reading]) -> list[Reading]:
         """Priors choose among places. They leave the odds of "not a place" as they were."""

@@ -2,48 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from types import MappingProxyType
 
 from carmen2.gazetteer.entry import CITY
 from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.normalise import is_unspaced
 from carmen2.matching import curated
+from carmen2.matching.kinds import CODES, Finder
 from carmen2.matching.regions import with_regions
 from carmen2.matching.senses import Sense, SenseMaker
 from carmen2.matching.weights import WEIGHTS, Weights
 
 _CACHED_TERMS = 1 << 15
 _LONGEST_NAME = 80
+_NO_STRENGTH = -99.0
+_NO_HOLDERS: Mapping[int, Sense] = MappingProxyType({})
 
 
-class Term(NamedTuple):
-    key: str
-    senses: list[Sense]  # best first
-    #: The score of the best sense, were the term the whole string.
-    strength: float
-    #: The senses that may hold another place, by row.
-    holders: Mapping[int, Sense]
-    #: The countries in which it may hold or adjoin another place.
-    countries: Set[int]
-    role: str
-    is_non_place: bool
-    #: Tenfolds by which it is commoner as a word than its places explain.
-    wordiness: float
+class Term:
+    """A key and its meanings. It is never changed once made."""
 
+    __slots__ = (
+        "holders",
+        "is_code",
+        "is_non_place",
+        "key",
+        "role",
+        "senses",
+        "strength",
+        "wordiness",
+    )
 
-def make_term(
-    key: str,
-    senses: list[Sense],
-    role: str = "",
-    is_non_place: bool = False,
-    wordiness: float = 0.0,
-) -> Term:
-    strength = senses[0].score + senses[0].doubt if senses else -99.0
-    holders = {sense.row: sense for sense in senses if sense.record.level < CITY}
-    countries = {sense.record.country for sense in (*holders.values(), *senses[:1])}
-    return Term(key, senses, strength, holders, countries, role, is_non_place, wordiness)
+    def __init__(
+        self,
+        key: str,
+        senses: list[Sense],
+        role: str = "",
+        is_non_place: bool = False,
+        wordiness: float = 0.0,
+    ) -> None:
+        self.key = key
+        #: Best first.
+        self.senses = senses
+        self.role = role
+        self.is_non_place = is_non_place
+        #: Tenfolds by which it is commoner as a word than its places explain.
+        self.wordiness = wordiness
+        #: The score of the best sense, were the term the whole string.
+        self.strength = senses[0].score + senses[0].doubt if senses else _NO_STRENGTH
+        self.is_code = bool(senses) and senses[0].kind in CODES
+        #: The senses that may hold another place, by row.
+        self.holders = {s.row: s for s in senses if s.record.level < CITY} or _NO_HOLDERS
 
 
 class Lexicon:
@@ -53,40 +65,46 @@ class Lexicon:
         self, gazetteer: Gazetteer, *, use_curated: bool = True, weights: Weights = WEIGHTS
     ) -> None:
         #: The rows of senses are rows of this.
-        self.places = gazetteer.derived(with_regions) if use_curated else gazetteer
+        self.places = places = gazetteer.derived(with_regions) if use_curated else gazetteer
         self.weights = weights
-        self.sense_maker = SenseMaker(self.places, weights)
+        self.sense_maker = SenseMaker(places, weights)
         self.term = lru_cache(_CACHED_TERMS)(self._make_term)
+        targets = curated.targets() if use_curated else {}
+        self._finder = Finder(places, targets)
         self._roles = curated.roles()
-        self._targets = curated.targets() if use_curated else {}
         self._non_places = curated.non_places()
-        self._stored_prefixes = gazetteer.database.keys.prefixes
-        self._laid_over = {*self._roles, *self._targets, *self._non_places}
-        self._laid_over.update(self.places.added_names)
+        self._stored = gazetteer.database.keys
+        self._laid_over = {*self._roles, *targets, *self._non_places, *places.added_names}
         self._phrases, self._unspaced = _by_beginning(self._laid_over)
+        self._territories = {
+            places.row_of_code(country): [r for r in map(places.row_of_code, held) if r != NO_ROW]
+            for country, held in curated.territories().items()
+        }
+
+    def whole(self, key: str) -> Term | None:
+        """Return the term with this key, if it is anything."""
+        return self.term(key) if key in self._laid_over or key in self._stored else None
 
     def longest(self, key: str, start: int, word: str) -> Term | None:
         """Return the longest term made of whole words at `key[start:]`, which begins `word`."""
-        rest = key[start : start + _LONGEST_NAME]
-        size = len(rest)
+        if start + len(word) == len(key):
+            return self.whole(word)
+        rest = f"{key[start : start + _LONGEST_NAME]} "
         found = word if word in self._laid_over else ""
-        for name in reversed(self._stored_prefixes(rest)):
-            if len(name) == size or rest[len(name)] == " ":
+        for name in self._stored.prefixes(rest):
+            if rest[len(name)] == " ":
                 found = name
+        for phrase in self._phrases.get(word, ()):
+            if rest.startswith(phrase):
+                if len(phrase) > len(found):
+                    found = phrase[:-1]
                 break
-        if len(word) < size:
-            for phrase in self._phrases.get(word, ()):
-                if len(phrase) <= len(found):
-                    break
-                if rest.startswith(phrase) and (len(phrase) == size or rest[len(phrase)] == " "):
-                    found = phrase
-                    break
         return self.term(found) if found else None
 
     def unspaced_keys(self, key: str, start: int) -> list[str]:
         """Return the keys that begin `key[start:]`, wherever they end, longest first."""
         rest = key[start : start + _LONGEST_NAME]
-        found: list[str] = self._stored_prefixes(rest)
+        found: list[str] = self._stored.prefixes(rest)
         if rest[0] in self._laid_over:
             found.append(rest[0])
         if phrases := self._unspaced.get(rest[:2]):
@@ -95,23 +113,42 @@ class Lexicon:
             found.sort(key=len, reverse=True)
         return found
 
+    def unspaced_starts(self, key: str) -> list[int]:
+        """Return where in a run of letters a key of two letters or more may begin."""
+        prefixes, laid_over = self._stored.prefixes, self._unspaced
+        return [
+            start
+            for start in range(len(key) - 1)
+            if key[start : start + 2] in laid_over
+            or ((names := prefixes(key[start : start + _LONGEST_NAME])) and len(names[-1]) > 1)
+        ]
+
     def qualifier(self, key: str) -> Term | None:
         """Return a key's role alone, if it has one."""
-        return make_term(key, [], self._roles[key]) if key in self._roles else None
+        return Term(key, [], self._roles[key]) if key in self._roles else None
 
     def _make_term(self, key: str) -> Term:
-        is_non_place = key in self._non_places
-        senses, wordiness = self.sense_maker.senses(key, self._targets.get(key, []), is_non_place)
-        return make_term(key, senses, self._roles.get(key, ""), is_non_place, wordiness)
+        role, is_non_place = self._roles.get(key, ""), key in self._non_places
+        found = self._finder.find(key)
+        if not found:
+            return Term(key, [], role, is_non_place)
+        senses, wordiness = self.sense_maker.senses(key, found, is_non_place)
+        term = Term(key, senses, role, is_non_place, wordiness)
+        if held := self._territories.get(senses[0].row):
+            term.holders = {**dict.fromkeys(held, senses[0]), **term.holders}
+        return term
 
 
 def _by_beginning(keys: Iterable[str]) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    """Group phrases by first word and unspaced keys by first two letters, longest first."""
+    """Group phrases by first word and unspaced keys by first two letters, longest first.
+
+    Each phrase gets a space at its end, so that it matches whole words only.
+    """
     phrases: dict[str, list[str]] = {}
     unspaced: dict[str, list[str]] = {}
     for key in sorted(keys, key=len, reverse=True):
         if is_unspaced(key):
             unspaced.setdefault(key[:2], []).append(key)
         if " " in key:
-            phrases.setdefault(key.partition(" ")[0], []).append(key)
+            phrases.setdefault(key.partition(" ")[0], []).append(f"{key} ")
     return phrases, unspaced

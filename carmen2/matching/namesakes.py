@@ -6,18 +6,15 @@ from collections.abc import Sequence
 
 from carmen2.gazetteer.entry import CITY, COUNTY, STATE
 from carmen2.gazetteer.gazetteer import Gazetteer
-from carmen2.gazetteer.layout import Record
 from carmen2.gazetteer.normalise import normalise
 from carmen2.gazetteer.sphere import kilometres
-
-#: A row, its record and the kind of name by which it was found.
-Found = tuple[int, Record, str]
+from carmen2.matching.kinds import Found
 
 # A city stands for its state if it has this share of the state's people.
 _MAIN_CITY_SHARE = 0.08
 # Baltimore is not in Baltimore County, but next to it.
 _NEXT_TO_COUNTY_KM = 30
-_MOST_COMPARED = 8
+_MOST_COMPARED = 6
 
 
 def overshadowed(found: Sequence[Found], places: Gazetteer) -> set[int]:

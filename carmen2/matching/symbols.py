@@ -7,7 +7,12 @@ import re
 from carmen2.posts.post import Point
 
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}|\U0001f3f4[\U000e0061-\U000e007a]{5}")
-_ARROW = re.compile("[-=~]+>+|>>+| > |[→⇒⇨⇢⇾➔➙-➿⟶⟹⤑✈🛫🛬👉»▶▷►]")
+_ARROWS = "→⇒⇨⇢⇾➔➙-➿⟶⟹⤑✈🛫🛬👉»▶▷►"
+_ARROW = re.compile(f"[-=~>]>| > |[{_ARROWS}]")
+_DIALLING_CODE = re.compile(r"\+ ?(?=\d{1,3}(?![\d.]))")
+
+#: Tells whether `flags` and `spell_out` may have anything to do.
+has_any = re.compile(f"[>+\U0001f1e6-\U0001f1ff\U0001f3f4{_ARROWS}]").search
 
 _DEGREES = r"""
     (?P<{0}>[-−+]?\d{{1,3}}(?:[.,]\d+)?) \s?
@@ -36,9 +41,9 @@ def flags(text: str) -> list[str]:
     return list(dict.fromkeys(codes))
 
 
-def spell_arrows(text: str) -> str:
-    """Write the arrow of "A → B" as a word."""
-    return _ARROW.sub(", moved to ", text)
+def spell_out(text: str) -> str:
+    """Write as words the arrow of "A → B", and the sign that tells "+62" from an age."""
+    return _DIALLING_CODE.sub(" plus", _ARROW.sub(", moved to ", text))
 
 
 def typed_point(text: str) -> Point | None:

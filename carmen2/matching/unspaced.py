@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from carmen2.matching.lexicon import Lexicon, Term
 
 #: Letters as written, and what they are.
@@ -49,27 +47,28 @@ def is_glued(tokens: list[Token], index: int) -> bool:
     return (not before[1] and _is_han(before[0][-1])) or (not after[1] and _is_han(after[0][0]))
 
 
-def split_unspaced(word: str, lexicon: Lexicon) -> Iterator[Token]:
+def split_unspaced(word: str, lexicon: Lexicon) -> list[Token]:
     """Cut a run of letters into terms, longest first, and the stretches between them."""
-    start = stray_from = 0
-    while start < len(word):
-        term = None
-        for key in lexicon.unspaced_keys(word, start):
-            end = start + len(key)
-            follows_term = stray_from == start
-            before = "" if follows_term else word[start - 1]
-            if len(key) == len(word) or _may_be_embedded(key, before, word[end : end + 1]):
-                term = lexicon.term(key)
-            elif follows_term and (qualifier := lexicon.qualifier(key)):
-                term = qualifier
-            if term:
-                break
-        if term is None:
-            start += 1
-            continue
-        if stray_from < start:
-            yield word[stray_from:start], None
-        yield term.key, term
-        start = stray_from = start + len(term.key)
-    if stray_from < len(word):
-        yield word[stray_from:], None
+    tokens: list[Token] = []
+    done = 0
+    for start in [0, *lexicon.unspaced_starts(word)]:
+        # A qualifier may be a single letter, but only at the start or right after a term.
+        while done <= start < len(word) and (term := _term_at(word, start, start == done, lexicon)):
+            if done < start:
+                tokens.append((word[done:start], None))
+            tokens.append((term.key, term))
+            start = done = start + len(term.key)
+    if done < len(word):
+        tokens.append((word[done:], None))
+    return tokens
+
+
+def _term_at(word: str, start: int, follows_term: bool, lexicon: Lexicon) -> Term | None:
+    before = "" if follows_term else word[start - 1]
+    for key in lexicon.unspaced_keys(word, start):
+        end = start + len(key)
+        if len(key) == len(word) or _may_be_embedded(key, before, word[end : end + 1]):
+            return lexicon.term(key)
+        if follows_term and (qualifier := lexicon.qualifier(key)):
+            return qualifier
+    return None

@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import lru_cache
 
 from carmen2.errors import OptionError
-from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.file_versions import FileVersion, file_version
+from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.opening import PathLike
 from carmen2.location import Location, Resolution
 from carmen2.matching.decision import LIKELY_ENOUGH, chances, decide
@@ -16,7 +17,7 @@ from carmen2.matching.lexicon import Lexicon
 from carmen2.matching.matcher import LONGEST_STRING, Match, Matcher
 from carmen2.matching.symbols import typed_point
 from carmen2.matching.time_zones import offsets
-from carmen2.posts.post import Point, Post
+from carmen2.posts.post import Post
 from carmen2.resolvers.base import (
     AMBIGUOUS,
     BELOW_THRESHOLD,
@@ -29,7 +30,8 @@ from carmen2.resolvers.geocode import GeocodeResolver
 
 HINTS = ("none", "language", "all")
 
-_CACHED_ANSWERS = 1 << 16
+_CACHED_STRINGS = 1 << 17
+_CACHED_TIES = 1 << 14
 
 
 class _Reader:
@@ -37,23 +39,38 @@ class _Reader:
 
     def __init__(self, gazetteer: Gazetteer, matcher: Matcher, min_confidence: float) -> None:
         self.matcher = matcher
-        self.answer = lru_cache(_CACHED_ANSWERS)(self._answer)
+        #: The answer for a string, or True if it depends on the hints.
+        self.answer = lru_cache(_CACHED_STRINGS)(self._answer)
+        self.hinted_answer = lru_cache(_CACHED_TIES)(self._hinted_answer)
+        self._ties: dict[str, Match] = {}
         self._geocoder = GeocodeResolver(gazetteer)
         self._min_confidence = min_confidence
 
-    def _answer(self, text: str, lang: str, offset: float | None) -> Resolution | None:
+    def typed_place(self, text: str) -> Location | None:
+        """Return the place at the coordinates in a string."""
         point = typed_point(text)
-        location = self.at(point) if point else None
-        if location is None:
-            match = self.matcher.match(text, language_of(lang), offset)
-            location = self.matcher.location(match, "profile")
-        return location and (False, location)
-
-    def at(self, point: Point) -> Location | None:
-        location = self._geocoder.reverse(*point)
+        location = self._geocoder.reverse(*point) if point else None
         if location is None or (location.confidence or 0) < self._min_confidence:
             return None
         return location.found_by("profile", location.confidence)
+
+    def _answer(self, text: str) -> Resolution | bool | None:
+        if location := self.typed_place(text):
+            return False, location
+        match = self.matcher.match(text)
+        if match.decision.is_tie:
+            if len(self._ties) >= _CACHED_TIES:
+                self._ties.clear()
+            self._ties[text] = match
+            return True
+        location = self.matcher.location(match, "profile") if match.readings else None
+        return location and (False, location)
+
+    def _hinted_answer(self, text: str, lang: str, offset: float | None) -> Resolution | None:
+        matcher = self.matcher
+        match = self._ties.get(text) or matcher.match(text)
+        location = matcher.location(matcher.hinted(match, language_of(lang), offset), "profile")
+        return location and (False, location)
 
 
 class _Readers:
@@ -103,34 +120,39 @@ class ProfileResolver(PostResolver):
             self._load()  # so that a bad file is refused at once
 
     def resolve_post(self, post: Post) -> Resolution | None:
-        if not post.profile or len(post.profile) > LONGEST_STRING:
+        text = post.profile
+        if not text or len(text) > LONGEST_STRING:
             return None
-        return (self._loaded or self._load()).answer(post.profile, *self._hints_of(post))
-
-    def match(self, post: Post) -> Match:
-        """Return the readings behind the answer for a post."""
-        lang, offset = self._hints_of(post)
-        return self.matcher.match(post.profile, language_of(lang), offset)
+        reader = self._loaded or self._load()
+        answer = reader.answer(text)
+        if answer is True:
+            return reader.hinted_answer(text, *self._hints_of(post))
+        return answer or None
 
     @property
     def matcher(self) -> Matcher:
         return (self._loaded or self._load()).matcher
 
-    def gap_reason(self, post: Post) -> str:
-        if not post.profile.strip():
-            return NO_EVIDENCE
-        readings = self.match(post).readings
-        if self.resolve_post(post) or decide(readings, LIKELY_ENOUGH):
-            return BELOW_THRESHOLD
-        return AMBIGUOUS if sum(chances(readings)) > 0.5 else NOT_A_PLACE
-
     def explain(self, post: Post) -> Explanation:
         """Return the answer for a post with the readings behind it."""
         found = self.resolve_post(post)
         location = found[1] if found else None
-        if location and (point := typed_point(post.profile)) and self._load().at(point):
-            return Explanation(post.profile, location, (), f"It holds the coordinates {point}.")
-        return explain_match(post.profile, location, self.match(post), self.matcher)
+        if location and self._load().typed_place(post.profile):
+            reason = f"It holds the coordinates {typed_point(post.profile)}."
+            return Explanation(post.profile, location, (), reason)
+        return explain_match(post.profile, location, self._match(post), self.matcher)
+
+    def gap_reason(self, post: Post) -> str:
+        if not post.profile.strip():
+            return NO_EVIDENCE
+        readings = self._match(post).readings
+        if self.resolve_post(post) or decide(readings, LIKELY_ENOUGH).row != NO_ROW:
+            return BELOW_THRESHOLD
+        return AMBIGUOUS if sum(chances(readings)) > 0.5 else NOT_A_PLACE
+
+    def _match(self, post: Post) -> Match:
+        lang, offset = self._hints_of(post)
+        return self.matcher.match(post.profile, language_of(lang), offset)
 
     def _hints_of(self, post: Post) -> tuple[str, float | None]:
         if not self._uses_language:
