@@ -18,8 +18,10 @@ _NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _PAIR = re.compile(
     rf"(?:POINT ?|c|')?[\[(]?\s*({_NUMBER.pattern})[,;\s]+({_NUMBER.pattern})\s*[\])]?"
 )
+# 12.5°, 12.5 W, and the (12.5) and 12.5- of a spreadsheet's number formats.
+_DEGREES = re.compile(rf"(\()?({_NUMBER.pattern}) ?°? ?(?:[NE]|([-SW)]))?")
 _OBJECT = re.compile(r"\{|(?:Place|Coordinates)\(")
-_FLOAT_ID = re.compile(r"\d+[.,]\d+(?:[eE]\+?\d+)?")
+_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 _LONGEST_GEOMETRY = 1000
 _LONGEST_OBJECT = 1 << 20
 
@@ -50,28 +52,33 @@ def number(cell: Any) -> float:
     if not isinstance(cell, str):
         return values.number(cell)
     try:
-        return float(cell.replace(",", ".").replace("−", "-")) if cell else math.nan
+        return float(cell) if cell else math.nan
     except ValueError:
+        match = _DEGREES.fullmatch(cell.strip().replace(",", ".").replace("−", "-"))
+    if not match:
         return math.nan
+    return -abs(float(match[2])) if match[1] or match[3] else float(match[2])
 
 
 def pair(cell: Any) -> tuple[float, float] | None:
     """Return two coordinates in the order written: ``1,2``, ``1 2``, ``[1, 2]`` or a list."""
     if isinstance(cell, str):
         match = _PAIR.fullmatch(cell.strip()) if 0 < len(cell) < _LONGEST_GEOMETRY else None
-        cell = match and match.groups()
+        return (float(match[1]), float(match[2])) if match else None
     numbers = values.items(cell)
     return (number(numbers[0]), number(numbers[1])) if len(numbers) == 2 else None
 
 
-def point_pair(cell: Any) -> tuple[float, float] | None:
-    """Return a `pair` that is a fix in at least one of its orders."""
+def is_point_pair(cell: Any) -> bool:
+    """Whether a `pair` is a fix in at least one of its orders."""
     both = pair(cell)
-    return both if both and (values.point(*both) or values.point(*both[::-1])) else None
+    return bool(both and (values.lat_lon(both) or values.lon_lat(both)))
 
 
 def box(cell: Any) -> Box | None:
     """Return a Place's box from its four edges, or from a GeoJSON ring."""
+    if is_missing(cell):
+        return None
     if isinstance(cell, str):
         numbers = list(map(float, _NUMBER.findall(cell[:_LONGEST_GEOMETRY])))
         corners = list(zip(numbers[::2], numbers[1::2], strict=False))
@@ -83,12 +90,10 @@ def identifier(cell: Any) -> str:
     """Return an id. One that a spreadsheet has rounded to 1.47E+18 is no id."""
     if not isinstance(cell, str):
         return values.identifier(cell)
-    cell = cell.strip()
-    if cell.isdigit():
-        return cell
-    if _FLOAT_ID.fullmatch(cell):
-        return "" if "e" in cell.lower() else values.identifier(number(cell))
-    return "" if is_missing(cell) else cell
+    text = cell.strip()
+    if text.isdigit():
+        return text
+    return "" if is_missing(text) or _ROUNDED_ID.fullmatch(text) else text.removesuffix(".0")
 
 
 def time(cell: Any) -> str:

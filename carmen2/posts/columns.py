@@ -69,8 +69,8 @@ def find_layout(
         at = roles["coordinates"]
         _check_readable(names[at], sample(at), _is_pair, "two coordinates")
         order = order or _pair_order(keys, at, sample(at))
-        if order is None and (cell := next(filter(cells.point_pair, sample(at)), None)) is not None:
-            raise ambiguous_order(names[at], cell)
+        if order is None and (pairs := list(filter(cells.is_point_pair, sample(at)))):
+            raise ambiguous_order(names[at], pairs[0])
     if not (chosen.get("text") or any(role in roles for role in EVIDENCE_ROLES)):
         raise InputError(
             f"no location column among {_listed(names)}; expected a first line with names such as "

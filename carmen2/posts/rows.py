@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any, TypeVar
 
 from carmen2.posts import cells, snscrape
@@ -18,7 +18,7 @@ from carmen2.posts.column_names import (
 )
 from carmen2.posts.columns import Columns, Layout, ambiguous_order
 from carmen2.posts.markup import app_name, unescaped
-from carmen2.posts.post import Details, Place, Point, Post
+from carmen2.posts.post import Box, Details, Place, Point, Post
 from carmen2.posts.reading import read_post
 from carmen2.posts.values import mapping, point, string, whole_number
 
@@ -26,7 +26,8 @@ Value = TypeVar("Value")
 
 _MENTION = re.compile(r"@(?<!\w@)(\w+)")
 _URL = re.compile(r"https?://[^\s\"',\]]+")
-_GEOTAG_ROLES = ("coordinates", *PLACE_ROLES)
+#: These roles bear the names of a tweet's keys, and their cells may hold its objects.
+_OBJECT_ROLES = ("coordinates", "place", "geo")
 
 # Skips the argument handling of a named tuple.
 _new_post: Callable[[Any], Post] = partial(tuple.__new__, Post)
@@ -65,12 +66,8 @@ class _Rows:
 
     def read(self, role: str, parse: Callable[[Any], Value]) -> Iterable[Value]:
         if role in self._layout.roles:
-            return map(parse, self._cells(role))
+            return map(parse, self._columns(self._layout.roles[role]))
         return repeat(parse(None), self._count)
-
-    def _cells(self, role: str) -> Iterable[Any]:
-        at = self._layout.roles.get(role)
-        return repeat(None, self._count) if at is None else self._columns(at)
 
     def records(self) -> Iterator[dict[str, Any]]:
         names = self._layout.names
@@ -92,69 +89,73 @@ class _Rows:
             self.read("urls", cells.word),
         )
 
-    def geotags(self) -> tuple[Iterable[Point | None], Iterable[Place | None]]:
+    def geotags(self) -> tuple[list[Point | None], list[Place | None]]:
+        points, places = self._points(), self._places()
         roles = self._layout.roles
+        are_corners = "lat" in roles and self._key("lat") == CORNER_COLUMN
+        corners = set(range(self._count) if are_corners else ())
+        columns = {role: self._columns(roles[role]) for role in _OBJECT_ROLES if role in roles}
+        flags = (map(cells.is_object, column) for column in columns.values())
+        for row in {row for each in flags for row in compress(range(self._count), each)}:
+            record = {key: cells.nested(column[row]) for key, column in columns.items()}
+            tagged = read_post(record)
+            if "longitude" in mapping(record.get("coordinates")):
+                corners.add(row)
+            points[row], places[row] = points[row] or tagged.point, tagged.place or places[row]
+        for row in corners:
+            if (spot := points[row]) and (place := places[row]):
+                points[row], places[row] = _cornered(spot, place)
+        return points, places
+
+    def _points(self) -> list[Point | None]:
         points: list[Point | None] = [None] * self._count
-        places: list[Place | None] = [None] * self._count
-        if "lat" in roles:
+        if "lat" in self._layout.roles:
             points = list(
                 map(point, self.read("lat", cells.number), self.read("lon", cells.number))
             )
-        if not any(role in roles for role in _GEOTAG_ROLES):
-            return points, places
-        corners = "lat" in roles and self._key("lat") == CORNER_COLUMN
-        empty = {None, ""}
-        for index, row in enumerate(zip(*map(self._cells, _GEOTAG_ROLES), strict=True)):
-            try:
-                if empty.issuperset(row):
-                    continue
-            except TypeError:  # a list or a mapping
-                pass
-            points[index], places[index] = self._geotag(points[index], corners, *row)
-        return points, places
-
-    def _geotag(
-        self, fix: Point | None, is_corner: bool, coordinates: Any, *place_cells: Any
-    ) -> tuple[Point | None, Place | None]:
-        fix = fix or self._paired(coordinates)
-        place = _flat_place(*place_cells[:-1])
-        objects = {"coordinates": coordinates, "place": place_cells[0], "geo": place_cells[-1]}
-        if any(map(cells.is_object, objects.values())):
-            record = {key: cells.nested(cell) for key, cell in objects.items()}
-            tagged = read_post(record)
-            if tagged.place:
-                return tagged.point or (None if is_corner else fix), tagged.place
-            fix = fix or tagged.point
-            is_corner = is_corner or "longitude" in mapping(record["coordinates"])
-        return _cornered(fix, place) if is_corner and fix and place else (fix, place)
+        if "coordinates" in self._layout.roles:
+            paired = self.read("coordinates", self._paired)
+            points = [fix or other for fix, other in zip(points, paired, strict=True)]
+        return points
 
     def _paired(self, cell: Any) -> Point | None:
-        pair = cells.point_pair(cell)
-        if pair is None:
-            return None
-        if self._layout.order is None:
+        pair, order = cells.pair(cell), self._layout.order
+        if order is None and cells.is_point_pair(cell):
             raise ambiguous_order(self._layout.names[self._layout.roles["coordinates"]], cell)
-        return point(*pair) if self._layout.order == LAT_FIRST else point(*reversed(pair))
+        return pair and (point(*pair) if order == LAT_FIRST else point(pair[1], pair[0]))
+
+    def _places(self) -> list[Place | None]:
+        if self._layout.roles.keys().isdisjoint(PLACE_ROLES):
+            return [None] * self._count
+        return list(
+            map(
+                _flat_place,
+                self.read("place", _place_name),
+                self.read("place_name", _place_name),
+                self.read("place_type", _place_name),
+                self.read("place_countrycode", cells.word),
+                self.read("place_country", _place_name),
+                self.read("place_box", cells.box),
+            )
+        )
 
     def _key(self, role: str) -> str:
         return plain_name(self._layout.names[self._layout.roles[role]])
 
 
 def _flat_place(
-    full_name: Any, name: Any, kind: Any, code: Any, country: Any, box: Any
+    full_name: str, name: str, kind: str, code: str, country: str, box: Box | None
 ) -> Place | None:
-    full_name, name, country = map(_place_name, (full_name, name, country))
-    box = cells.box(box) if box is not None else None
-    # R writes NA for all that is missing; Namibia's code never comes with the name NA.
-    code = cells.word(code) if full_name or name or country or box or code != "NA" else ""
-    if not (full_name or name or code or country or box):
+    # R writes NA for all that is missing, whereas a Place in Namibia has a name.
+    if not (full_name or name or country or box or code not in ("", "NA")):
         return None
-    name = name or full_name.rpartition(",")[0] or full_name
-    return Place(_place_name(kind), name, full_name, code, country, box)
+    return Place(
+        kind, name or full_name.rpartition(",")[0] or full_name, full_name, code, country, box
+    )
 
 
 def _place_name(cell: Any) -> str:
-    if not isinstance(cell, str) or cells.is_missing(cell) or cells.is_object(cell):
+    if not (isinstance(cell, str) and cell) or cells.is_missing(cell) or cells.is_object(cell):
         return ""
     return cell.strip()
 

@@ -50,6 +50,11 @@ def test_an_empty_or_impossible_point_is_no_evidence(posts_of, cell):
     assert posts_of(table({"id": "1", "coordinates": cell}))[0].point is None
 
 
+@pytest.mark.parametrize("cell", ["−118.24", "118.24° W", "(118.24)", "118.24-", "-1.1824E+02"])
+def test_ways_to_write_a_western_longitude(posts_of, cell):
+    assert posts_of(table({"lat": "34.05 N", "lon": cell}))[0].point == (34.05, -118.24)
+
+
 def test_an_ambiguous_order_gets_a_message(posts_of):
     text = table({"id": "1", "coordinates": "48.86,2.35"})
     with pytest.raises(InputError, match=r"posts\.csv: column 'coordinates'.*--coordinate-order"):

@@ -142,7 +142,7 @@ def test_small_chunks_on_two_cores_change_nothing(resolve, monkeypatch):
     rows = [[n, "Ohio", f'line\n"{n}",\r\nline'] for n in range(300)]
     data = written([["id", "location", "text"], *rows]) + "broken\n"
     whole = resolve(data)
-    monkeypatch.setattr(cutting, "CHUNK_BYTES", 97)
+    monkeypatch.setattr(cutting, "BLOCK_BYTES", 97)
     cut = resolve(data, cores=2)
     assert cut.output == whole.output
     assert cut.account.tally.records == 300

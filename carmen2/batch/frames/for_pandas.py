@@ -30,8 +30,9 @@ class PandasSource:
     def cells(self, at: int, rows: Indices) -> list[Any]:
         column = self._frame.iloc[:, at]
         column = column if len(rows) == len(column) else column.iloc[rows]
-        cells: list[Any] = np.where(column.isna(), None, column.to_numpy(object)).tolist()
-        return cells
+        cells = column.to_numpy(object, copy=True)
+        cells[column.isna().to_numpy()] = None
+        return list(cells)
 
     def floats(self, at: int) -> NDArray[np.float64] | None:
         column = self._frame.iloc[:, at]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from types import GenericAlias
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ import_extra("pyarrow", "spark")
 functions = import_extra("pyspark.sql.functions", "spark")
 
 _TYPES = {str: "string", int: "bigint", float: "double", bool: "boolean"}
+_BATCHES = GenericAlias(Iterator, pd.DataFrame)
 _FOUND = "_carmen2_found"
 
 
@@ -57,7 +59,7 @@ def located(frame: Any, request: Request) -> Any:
         return (_found(request, sent, prefix, batch) for batch in batches)
 
     # Spark tells the kinds of function apart by these types.
-    find_all.__annotations__ = {"batches": Iterator[pd.DataFrame], "return": Iterator[pd.DataFrame]}
+    find_all.__annotations__ = dict.fromkeys(["batches", "return"], _BATCHES)
     found = functions.pandas_udf(find_all, schema)(functions.struct(*_columns(sent.names)))
     own = _columns([layout.names[at] for at in kept])
     return frame.select(*own, found.alias(_FOUND)).select(*own, f"{_FOUND}.*")

@@ -10,10 +10,13 @@ from functools import partial
 from carmen2.batch.settings import CHUNK_BYTES, MAX_RECORD_BYTES
 from carmen2.errors import InputError
 
+# A row can be a few bytes, and then takes a hundred times that in memory.
+BLOCK_BYTES = CHUNK_BYTES // 4
+
 
 def utf8_blocks(read: Callable[[int], bytes], encoding: str | None) -> Iterator[bytes]:
     """Yield a file's text as UTF-8. What `encoding` cannot read stays invalid."""
-    blocks = iter(partial(read, CHUNK_BYTES), b"")
+    blocks = iter(partial(read, BLOCK_BYTES), b"")
     if encoding is None:
         yield from blocks
         return
@@ -30,10 +33,12 @@ def whole_rows(blocks: Iterator[bytes], separator: str) -> Iterator[bytes]:
     # A quoted cell, or the start of one. A quotation mark anywhere else is a plain character.
     opening = rb'"(?:(?<![^%s]")|(?<=[%s] "))' % (edge, edge)
     quoted = re.compile(opening + rb'[^"]*(?:""[^"]*)*(?:"(?=[%s])|"?\Z)' % edge)
-    held = b""
+    held, wanted = b"", 0
     try:
         for block in blocks:
             held += block
+            if len(held) < wanted:
+                continue
             cut = _last_row_end(held, [cell.span() for cell in quoted.finditer(held)])
             if not cut and len(held) > MAX_RECORD_BYTES:
                 # No cell is this long, so its quote was left open.
@@ -43,6 +48,8 @@ def whole_rows(blocks: Iterator[bytes], separator: str) -> Iterator[bytes]:
             if cut:
                 yield held[:cut]
                 held = held[cut:]
+            # Searching a long row again after every block would take quadratic time.
+            wanted = 0 if cut else min(2 * len(held), MAX_RECORD_BYTES + 1)
     except InputError:
         # The last row before the damage may have lost the end of its last cell.
         if cut := _last_row_end(held, []):

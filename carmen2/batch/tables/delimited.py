@@ -91,7 +91,7 @@ def read_header(block: bytes, given: str | None, mark: bytes) -> tuple[Header, l
     is_spaced = separator != " " and line.count(separator) == line.count(f"{separator} ") > 0
     dialect = Dialect(separator, is_spaced=is_spaced, line_end=match[3] or b"\n")
     try:
-        names = next(dialect.reader(iter([line])), [])
+        names: list[str] = next(dialect.reader(iter([line])), [])
     except csv.Error as error:
         raise InputError(f"line {lines}: this is neither JSON nor a header ({error})") from error
     return Header(match[2], lines, dialect, mark), names, block[match.end() :]
@@ -109,3 +109,6 @@ def _check_encoding(sample: TextRows, header: Header) -> None:
     undecoded = [each.line for each in sample.broken if each.cause == NOT_DECODED]
     if undecoded and all(map(bytes.isascii, sample.texts)):
         raise InputError(f"line {header.lines + undecoded[0]}: {NOT_DECODED}")
+
+
+_read_header = read_header

@@ -42,9 +42,11 @@ def table_form(
     if name is None and not options.ids_only:
         name = {"json": "jsonl", "parquet": "parquet"}.get(input_form)
     if name == "jsonl":
+        if not (selection.is_table_input or options.ids_only):
+            return None
         from carmen2.batch.tables.json_form import JsonRowsForm
 
-        return JsonRowsForm(selection) if selection.is_table_input or options.ids_only else None
+        return JsonRowsForm(selection)
     if name != "parquet":
         return DelimitedForm(selection, name)
     if codec_of_name(output_name):
