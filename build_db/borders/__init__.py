@@ -6,7 +6,7 @@ import hashlib
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +17,6 @@ from build_db.borders.raster import Raster, Shape, paint
 from build_db.borders.regions import Regions
 from build_db.borders.shapes import read_census, read_natural_earth
 from carmen2.gazetteer import container
-from carmen2.gazetteer.borders import Borders
-from carmen2.gazetteer.city_writer import build_sections
 from carmen2.gazetteer.container import Bytes, Container
 from carmen2.gazetteer.database import Database
 from carmen2.gazetteer.outlines import UNIT
@@ -31,25 +29,19 @@ _OUTLINE_TOLERANCE = 0.015
 
 
 def build(locations: Path, *, natural_earth: Path, census: Path, out: Path) -> None:
-    """Write the borders file, and bring the city index of the locations file up to date."""
-    stored = Container(locations.read_bytes(), str(locations))
-    database = Database(stored, locations)
+    """Write the borders file for the divisions of a database."""
+    database = Database(Container.open(locations), locations)
     cities = Cities.of(database)
     divisions = label_divisions(read_natural_earth(natural_earth), cities, database)
     rows = {fips: row for row in range(len(database)) if (fips := database.label(row)[2])}
     counties = [Shape(rows[fips], shape) for fips, shape in read_census(census) if fips in rows]
-    content = compile_borders(divisions, counties, cities, database)
-    _replace(out, content)
-
-    borders = Borders(Container(content, str(out)))
-    sections = {**stored.sections, **build_sections(stored.sections, database.countries, borders)}
-    _replace(locations, b"".join(container.pack(stored.metadata, sections)))
+    container.save(out, compile_borders(divisions, counties, cities, database))
 
 
 def compile_borders(
     divisions: Sequence[Shape], counties: Sequence[Shape], cities: Cities, database: Database
-) -> bytes:
-    """Return a borders file. Where counties cover the same country as divisions, they prevail."""
+) -> Iterator[Bytes]:
+    """Return the pieces of a borders file. Counties prevail over the divisions of their country."""
     countries = database.columns()["country"]
     surveyed = {countries[county.row] for county in counties}
     # These still supply the lakes, which the Census leaves out.
@@ -74,7 +66,7 @@ def compile_borders(
     }
     digest = hashlib.sha256(b"".join(sections.values())).hexdigest()
     sections |= {"outlines": b"".join(outlines), "outline_starts": _starts(outlines)}
-    return b"".join(container.pack({"digest": digest}, sections))
+    return container.pack({"digest": digest}, sections)
 
 
 def _shores(land: Sequence[Shape]) -> list[Shape]:
@@ -121,10 +113,3 @@ def _steps(polygon: shapely.Polygon, smallest_hole: float) -> list[list[list[int
 
 def _starts(pieces: Sequence[bytes]) -> bytes:
     return np.cumsum([0, *map(len, pieces)]).astype("<u4").tobytes()
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """Swap the file whole, since running processes have the old one mapped."""
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(content)
-    partial.replace(path)

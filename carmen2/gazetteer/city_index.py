@@ -25,7 +25,7 @@ from carmen2.gazetteer.container import Bytes
 from carmen2.gazetteer.sphere import KM_PER_MILE, Position, chord, position
 
 #: Raise it when the layout or the costs change: older indexes are then rebuilt when opened.
-_VERSION = 1
+_VERSION = 2
 
 #: `county` is the region of a US city that lies in one county, and otherwise 0. `row` is the
 #: city to answer with, which for a district is the city that it is part of.
@@ -35,7 +35,7 @@ SITE: Final = struct.Struct(f"<{SITE_CODES}")
 
 REACH: Final = chord(25 * KM_PER_MILE)
 #: Added to the cost of a site in another county than the point's.
-OTHER_COUNTY: Final = 1.4
+OTHER_COUNTY: Final = 4.25
 
 CELL_BITS: Final = 16
 STEPS_PER_DEGREE: Final = ((1 << CELL_BITS) - 1) / 360

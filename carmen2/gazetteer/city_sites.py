@@ -12,15 +12,22 @@ from carmen2.gazetteer.container import Bytes
 from carmen2.gazetteer.entry import CITY
 from carmen2.gazetteer.layout import NO_ROW, as_columns
 
-# A site's cost is minus the logarithm of its odds: they grow with its population, and fall by a
-# factor of e with each radius of distance. The constants were fitted on geotagged tweets.
+# A site's cost is minus the logarithm of its odds, which fall by a factor of e with each radius
+# of distance. Both are polynomials in its size, highest power first, fitted on geotagged tweets.
+_LOG_RADIUS = (0.018, 0.28, -1.13)  # km
+_LOG_ODDS = (-0.22, 1.37, 0.0)
+#: Size is the logarithm of the population over this.
 _TYPICAL_POPULATION = 22_000
-_TYPICAL_RADIUS = 1.7  # km
-_RADIUS_GROWTH = 0.3
-_ODDS_GROWTH = 0.3
-_LEAST_POPULATION = 500
-#: Added to the cost of a district whose city is unknown.
-_STRAY_DISTRICT = 2.5
+_LEAST_POPULATION, _MOST_POPULATION = 1000, 15_000_000
+#: The same, per logarithm of the factor by which a city's urban area outnumbers it.
+_SPRAWL_RADIUS, _SPRAWL_ODDS = 0.14, -0.28
+_MOST_SPRAWL = 20
+#: The same, for a district whose city is unknown.
+_STRAY_DISTRICT_ODDS = -2.85
+
+#: A database with more cities than this is mostly hamlets, which no resident of a town names.
+_MANY_CITIES = 500_000
+_SQUARE = 0.25  # degrees
 
 
 def make_sites(
@@ -30,6 +37,8 @@ def make_sites(
     records = as_columns(sections["records"])
     has_point = (records["latitude"] != 0) | (records["longitude"] != 0)
     rows = np.flatnonzero((records["level"] == CITY) & has_point & ~records["borrowed_coordinates"])
+    if len(rows) > _MANY_CITIES:
+        rows = _thinned(rows, records)
     cities = records[rows]
     regions = regions_at(borders, cities["latitude"], cities["longitude"])
     described = list(map(borders.region, range(len(borders))))
@@ -45,6 +54,17 @@ def make_sites(
     order = np.lexsort((sites["z"], areas))
     order = order[areas[order] != SEA]
     return areas[order], sites[order]
+
+
+def _thinned(rows: Array, records: Array) -> Array:
+    """Keep the cities that have a population, and one hamlet for each square that has none."""
+    is_counted = records["population"][rows] > 0
+    north, east = (records[name][rows] // _SQUARE for name in ("latitude", "longitude"))
+    squares = (north * 360 / _SQUARE + east).astype(np.int32)
+    filled, first = np.unique(squares, return_index=True)
+    is_counted[first[~np.isin(filled, squares[is_counted])]] = True
+    kept: Array = rows[is_counted]
+    return kept
 
 
 def _areas(
@@ -66,7 +86,11 @@ def _areas(
 
 
 def _costs(cities: Array) -> tuple[Array, Array]:
-    size = np.log(np.maximum(cities["population"], _LEAST_POPULATION) / _TYPICAL_POPULATION)
-    slope = np.exp(-_RADIUS_GROWTH * size) / _TYPICAL_RADIUS
+    """Return each city's slope and offset."""
+    people = np.clip(cities["population"], _LEAST_POPULATION, _MOST_POPULATION)
+    size = np.log(people / _TYPICAL_POPULATION)
+    sprawl = np.log(np.clip(cities["metro_population"] / people, 1, _MOST_SPRAWL))
     is_stray = cities["is_district"] & (cities["part_of"] == NO_ROW)
-    return slope, _STRAY_DISTRICT * is_stray - _ODDS_GROWTH * size
+    log_radius = np.polyval(_LOG_RADIUS, size) + _SPRAWL_RADIUS * sprawl
+    log_odds = np.polyval(_LOG_ODDS, size) + _SPRAWL_ODDS * sprawl + _STRAY_DISTRICT_ODDS * is_stray
+    return np.exp(-log_radius), -log_odds

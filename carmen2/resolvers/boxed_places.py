@@ -20,9 +20,9 @@ from carmen2.resolvers.place_names import (
     VENUE_KINDS,
     Candidate,
     candidates,
+    city_of,
     spellings,
     surroundings,
-    whole_city,
 )
 
 #: Degrees by which an entry may miss the box of its own Place, or that of a venue inside it.
@@ -66,7 +66,7 @@ class BoxedPlace:
             lineage = self._geocoder.atlas.lineage_at(*boxes.centre(self._box))
             if lineage.county != NO_ROW and lineage.state == found.record.state:
                 county = lineage.county
-        return whole_city(self._gazetteer, found, county).found_by("place", NAMED_AND_BOXED)
+        return city_of(self._gazetteer, place, found, county).found_by("place", NAMED_AND_BOXED)
 
     def city_at_box(self) -> Location | None:
         """Return the city that stands for a town, district or venue that the database lacks."""

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from carmen2.resolvers.point_columns import Column
 
 #: A city is less surely the point's own, the more of its radii lie between them.
-RADII = (1.0, 2.0, 4.0)
-CITY_CONFIDENCES = (0.95, 0.85, 0.7, 0.5)
+RADII = (2.0, 4.0, 6.0, 25.0)
+CITY_CONFIDENCES = (0.97, 0.92, 0.86, 0.77, 0.65)
 #: Of a division, which the borders decide, and of a location that was added.
 SURE = 0.99
 

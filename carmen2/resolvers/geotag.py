@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.sphere import kilometres
 from carmen2.location import Location, Resolution
 from carmen2.posts.post import Place, Point, Post
@@ -102,11 +103,14 @@ def _in_county_of_fix(city: Location, point: Point, geocoder: GeocodeResolver) -
     if city.countrycode != "US" or not city.known:
         return city
     gazetteer, lineage = geocoder.gazetteer, geocoder.atlas.lineage_at(*point)
-    if lineage.county < 0 or gazetteer.database.ids[lineage.county] == city.county_id:
+    if lineage.county == NO_ROW or gazetteer.database.ids[lineage.county] == city.county_id:
+        return city
+    row = gazetteer.row_of(city.id)
+    if row == NO_ROW or row in gazetteer.added:
         return city
     if city.state_id not in (None, gazetteer.database.ids[lineage.state]):
         return None
-    moved = gazetteer.location(gazetteer.row_of(city.id), lineage.county)
+    moved = gazetteer.location(row, lineage.county)
     return moved.found_by(city.resolution_method, city.confidence)
 
 

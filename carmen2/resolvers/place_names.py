@@ -90,10 +90,16 @@ def surroundings(place: Place) -> list[str]:
     return ["England" if name in _ENGLISH_REGIONS else name for name in names]
 
 
-def whole_city(gazetteer: Gazetteer, found: Candidate, county: int) -> Location:
-    """Return a city, or the one that it is a district of, in the row `county` if that is known."""
+def city_of(gazetteer: Gazetteer, place: Place, found: Candidate, county: int) -> Location:
+    """Return the city that an entry stands for, in the row `county` if that is known.
+
+    A district gives its city. But what Twitter calls a city has a government or a census of its
+    own, like Shibuya or Croydon, and stays. New York's boroughs, which are counties, do not.
+    """
     row, _, record = found
     if record.part_of != NO_ROW:
-        row = record.part_of
-        record = gazetteer.record(row)
+        whole = gazetteer.record(record.part_of)
+        is_borough = whole.county == NO_ROW and gazetteer.location(row).county_fips
+        if is_borough or place.kind in VENUE_KINDS:
+            row, record = record.part_of, whole
     return gazetteer.location(row, None if county in (NO_ROW, record.county) else county)

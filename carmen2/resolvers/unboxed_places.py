@@ -16,9 +16,9 @@ from carmen2.resolvers.place_names import (
     VENUE_KINDS,
     Candidate,
     candidates,
+    city_of,
     spellings,
     surroundings,
-    whole_city,
 )
 
 #: One of several namesakes is the answer only if it has this share of their weight.
@@ -85,7 +85,7 @@ class UnboxedPlace:
                 return None
             if not is_venue and found.record.population < _WELL_KNOWN:
                 return None
-        return whole_city(self._gazetteer, found, found.record.county).found_by("place", NAMED)
+        return city_of(self._gazetteer, place, found, found.record.county).found_by("place", NAMED)
 
     def named_division(self) -> Location | None:
         """Return the state or county that the Place names."""
