@@ -1,0 +1,123 @@
+"""The classifier as a text model: it lets the default model's guess through, or stops it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from carmen2.errors import OptionError
+from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.gazetteer.sphere import kilometres
+from carmen2.location import Location
+from carmen2.posts.post import Point, Post
+from carmen2.text.default import DefaultModel
+from carmen2.text.examples import TrainingData
+from carmen2.text.papers.relevance.features import GROUPS, Document, Features, Group, extract
+from carmen2.text.papers.relevance.svm import RelevanceClassifier
+from carmen2.text.protocol import NEAR_KM, BackingOff, Timeline
+from carmen2.text.quoting import text_of
+from carmen2.text.saving import ModelState
+
+#: Our addition to the paper's groups: the default model's own confidence in its guess.
+GUESS = "guess"
+
+
+@dataclass(frozen=True)
+class Settings:
+    features: tuple[Group, ...] = GROUPS
+    guess_confidence: bool = True
+
+    def __post_init__(self) -> None:
+        if not self.features:
+            raise OptionError(f"features must name some of {', '.join(GROUPS)}")
+
+
+class Candidate(NamedTuple):
+    """A post that names a place, and the place."""
+
+    row: int
+    post: Post
+    guess: Location
+
+
+@dataclass(eq=False, repr=False)
+class Gate(BackingOff):
+    """Answers with a place that the user names in posts which are likely to be local."""
+
+    classifier: RelevanceClassifier
+
+    def locate(self, users: Sequence[Timeline], gazetteer: Gazetteer) -> list[Location | None]:
+        owners = [owner for owner, user in enumerate(users) for _ in user]
+        found = candidates([post for user in users for post in user], gazetteer)
+        chances = self.classifier.chances(_features(found, self.classifier.groups, gazetteer))
+        votes: list[dict[Location, list[float]]] = [defaultdict(list) for _ in users]
+        for candidate, chance in zip(found, chances.tolist(), strict=True):
+            if chance >= self.min_confidence:
+                votes[owners[candidate.row]][candidate.guess].append(chance)
+        fallback = DefaultModel().at_confidence(self.min_confidence)
+        return [
+            _elected(own) if own else fallback.country_by_language(user, gazetteer)
+            for user, own in zip(users, votes, strict=True)
+        ]
+
+    def state(self) -> ModelState:
+        return self.classifier.state()
+
+
+def load(state: ModelState) -> Gate:
+    return Gate(RelevanceClassifier.from_state(state))
+
+
+def train(data: TrainingData, settings: Settings) -> Gate:
+    """Learn from each geotagged post that names a place whether that place is near."""
+    tagged = [
+        (post, geotag, is_held_out)
+        for is_held_out, users in enumerate((data.train, data.validation))
+        for user in users
+        for post, geotag in zip(user.posts, user.geotags, strict=True)
+        if geotag
+    ]
+    posts = data.progress((post for post, _, _ in tagged), "place names", len(tagged))
+    found = candidates(posts, data.gazetteer)
+    groups = [*dict.fromkeys(settings.features), *[GUESS] * settings.guess_confidence]
+    classifier = RelevanceClassifier.fit(
+        _features(found, groups, data.gazetteer),
+        [is_near(each.guess, tagged[each.row][1]) for each in found],
+        [number for number, each in enumerate(found) if tagged[each.row][2]],
+        data.seed,
+    )
+    return Gate(classifier)
+
+
+def candidates(posts: Iterable[Post], gazetteer: Gazetteer) -> list[Candidate]:
+    """Return the posts that name a place below the level of a country."""
+    model = DefaultModel()
+    guessed = ((post, model.guesses([[post]], gazetteer)[0]) for post in posts)
+    return [
+        Candidate(row, post, guess)
+        for row, (post, guess) in enumerate(guessed)
+        if guess and guess.level != "country"
+    ]
+
+
+def is_near(place: Location, point: Point) -> bool:
+    return kilometres((place.latitude, place.longitude), point) <= NEAR_KM
+
+
+def document_of(post: Post) -> Document:
+    return Document(text_of(post), " ".join(post.details.urls) if post.details else "", post.lang)
+
+
+def _features(found: Sequence[Candidate], groups: Sequence[str], gazetteer: Gazetteer) -> Features:
+    features = extract((document_of(each.post) for each in found), groups, gazetteer)
+    if GUESS in groups:
+        features[GUESS] = [[each.guess.confidence or 0.0] for each in found]
+    return features
+
+
+def _elected(votes: dict[Location, list[float]]) -> Location:
+    place = max(votes, key=lambda place: sum(votes[place]))
+    return place.found_by("text", round(fmean(votes[place]), 3))
