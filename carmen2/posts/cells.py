@@ -20,10 +20,10 @@ _PAIR = re.compile(
 )
 # 12.5°, 12.5 W, and the (12.5) and 12.5- of a spreadsheet's number formats.
 _DEGREES = re.compile(rf"(\()?({_NUMBER.pattern}) ?°? ?(?:[NE]|([-SW)]))?")
-_OBJECT = re.compile(r"\{|(?:Place|Coordinates)\(")
+_OBJECT = re.compile(r"\{|(?:Place|Coordinates|User)\(")
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 _LONGEST_GEOMETRY = 1000
-_LONGEST_OBJECT = 1 << 20
+_LONGEST_OBJECT = 1 << 16
 
 
 def is_missing(cell: Any) -> bool:
@@ -122,7 +122,7 @@ def nested(cell: Any) -> Any:
     try:
         return json.loads(cell)
     except (ValueError, RecursionError):
-        return _printed_object(cell) if len(cell) < _LONGEST_OBJECT else None
+        return (len(cell) < _LONGEST_OBJECT and _printed_object(cell)) or cell
 
 
 def _printed_object(text: str) -> Any:

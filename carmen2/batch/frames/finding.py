@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from carmen2.batch.frames.request import Indices, Request, Source, with_roles
 from carmen2.batch.tables.sheets import answer_columns
+from carmen2.garbage import collection_paused
 from carmen2.location import RECORD_FIELDS, Resolution
 from carmen2.posts import cells
 from carmen2.posts.column_names import PLACE_ROLES, POINT_ROLES
@@ -24,8 +25,9 @@ Coded = tuple[Sequence[Any], Indices]
 _POSTS_AT_ONCE = 1 << 13
 
 
-def find(request: Request, source: Source, layout: Layout) -> Iterator[Coded]:
-    """Yield a column for each of `RECORD_FIELDS`."""
+@collection_paused()
+def find(request: Request, source: Source, layout: Layout) -> list[Coded]:
+    """Return a column for each of `RECORD_FIELDS`."""
     finder = _Finder(request, source)
     rows = np.arange(len(source))
     if _starts_with_points(request, layout):
@@ -35,7 +37,7 @@ def find(request: Request, source: Source, layout: Layout) -> Iterator[Coded]:
         finder.resolve_rows(rest, rows[~(is_found | is_tagged)])
         rows = rows[is_tagged]
     finder.resolve_rows(layout, rows)
-    return finder.columns()
+    return list(finder.columns())
 
 
 def _starts_with_points(request: Request, layout: Layout) -> bool:

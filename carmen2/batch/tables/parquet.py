@@ -20,6 +20,8 @@ from carmen2.posts.columns import Layout, find_layout
 
 pa = import_extra("pyarrow", "parquet")
 pq = import_extra("pyarrow.parquet", "parquet")
+# The first array makes pyarrow import pandas, if that is installed: once here, not in each worker.
+pa.array([])
 
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 # A file's stated size is that of its encoded values, which can be far below their size in memory.

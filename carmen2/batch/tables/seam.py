@@ -38,7 +38,7 @@ def table_form(
     if options.ids_only and resolvers:
         raise OptionError("an export of ids holds one answer each: leave out --all-evidence")
     selection = Selection(input_form != "json", options.ids_only, tuple(resolvers))
-    name = _format_of(output_name, options.format)
+    name = format_of(output_name, options.format)
     if name is None and not options.ids_only:
         name = {"json": "jsonl", "parquet": "parquet"}.get(input_form)
     if name == "jsonl":
@@ -56,7 +56,8 @@ def table_form(
     return ParquetForm(selection)
 
 
-def _format_of(output_name: str, asked: str | None) -> str | None:
+def format_of(output_name: str, asked: str | None) -> str | None:
+    """Return the format that a name or an option calls for, if either does."""
     if asked not in (None, *FORMATS):
         raise OptionError(f"there is no format {asked!r}; choose from {', '.join(FORMATS)}")
     suffix = _SUFFIX.search(output_name.lower())

@@ -26,7 +26,7 @@ _TWEET_COLUMNS = {
 }
 _ID_COLUMNS = ["id", "user_id"]
 #: What an export of ids keeps of a location: nothing finer than a state, and no names.
-_SHARED_FIELDS = ("countrycode", "statecode", "state_fips", "country_id", "state_id")
+SHARED_FIELDS = ("countrycode", "statecode", "state_fips", "country_id", "state_id")
 _NO_ANSWER = dict.fromkeys(RECORD_FIELDS)
 
 #: Writes any cell as JSON.
@@ -49,8 +49,8 @@ class Selection(NamedTuple):
         if self.ids_only:
             if layout and not (layout.whole_tweets or layout.roles.keys() & _ID_COLUMNS):
                 raise InputError("there is no id column to export; name it with --column id=NAME")
-            added = {PREFIX + field: RECORD_FIELDS[field] for field in _SHARED_FIELDS}
-            return Sheet(None, _ID_COLUMNS, added, _SHARED_FIELDS, ())
+            added = {PREFIX + field: RECORD_FIELDS[field] for field in SHARED_FIELDS}
+            return Sheet(None, _ID_COLUMNS, added, SHARED_FIELDS, ())
         kept, prefix, names = None, PREFIX, list(_TWEET_COLUMNS)
         if layout:
             kept, prefix = place_among(layout.names)
