@@ -11,6 +11,10 @@ from pyproj import Proj
 
 WIDTH: Final = 1000
 
+_TALLEST: Final = 640
+_MARGINS: Final = 20
+_EVERYWHERE: Final = (-180, -90, 180, 90)
+
 
 class Panel(NamedTuple):
     """One part of a map."""
@@ -46,7 +50,7 @@ class Projection:
 @cache
 def world() -> Projection:
     """Equal Earth, cut off above Antarctica."""
-    return Projection(452, Panel("+proj=eqearth", (-180, -90, 180, 90), (500, 246), 34_600))
+    return Projection(452, Panel("+proj=eqearth", _EVERYWHERE, (500, 246), 34_600))
 
 
 @cache
@@ -65,3 +69,17 @@ def united_states() -> Projection:
         Panel(albers(145, 14.3, 8, 18), (144, 13, 147, 16), (610, 612), 3_200),
         Panel(albers(-170, -14.3, -18, -8), (-171, -14.5, -169, -14), (690, 630), 2_400),
     )
+
+
+def fitted(points: NDArray[np.float64]) -> Projection:
+    """Lambert's azimuthal projection, closed in on some rows of longitude and latitude."""
+    lons, lats = points.T
+    # The mean of the angles, which the antimeridian does not upset.
+    middle = np.angle(np.exp(1j * np.radians(lons)).sum(), deg=True)
+    definition = f"+proj=laea +lon_0={middle:.1f} +lat_0={lats.mean():.1f}"
+    metres = Projection(0, Panel(definition, _EVERYWHERE, (0, 0), 1)).project(lons, lats)
+    low, high = metres.min(axis=0), metres.max(axis=0)
+    scale = float(((high - low) / (WIDTH - _MARGINS, _TALLEST - _MARGINS)).max())
+    height = round((high - low)[1] / scale) + _MARGINS
+    x, y = (WIDTH / 2, height / 2) - (low + high) / 2 / scale
+    return Projection(height, Panel(definition, _EVERYWHERE, (x, y), scale))

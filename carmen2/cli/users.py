@@ -1,0 +1,47 @@
+"""``carmen2 users``: give each user one home."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from carmen2.batch.settings import STANDARD_STREAM
+from carmen2.cli import options, study_options
+from carmen2.study.home_files import FORMATS, HomeTable
+from carmen2.study.homes import find_homes
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags."""
+    parser.epilog = "A profile outweighs a visit, and geotags that recur outweigh a profile."
+    add = parser.add_argument
+    add(
+        "-o",
+        "--out",
+        metavar="PATH",
+        default=STANDARD_STREAM,
+        help="a .csv, .tsv or .jsonl file, which may be compressed (default: print CSV)",
+    )
+    add("--format", choices=FORMATS, help="of standard output, or of a file without a suffix")
+    add("--coarsen", choices=("country", "state", "county"), help="give nothing finer than this")
+    add(
+        "--ids-only",
+        action="store_true",
+        help="write user ids and the codes of their countries and states, and nothing else",
+    )
+    study_options.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Write the homes, and return the exit code."""
+    HomeTable.named(
+        args.out, args.format, args.ids_only
+    )  # a bad name fails before the work is done
+    homes = find_homes(coarsen=args.coarsen, **study_options.settings_from(args, [args.out]))
+    settled, users = homes.write(args.out, format=args.format, ids_only=args.ids_only)
+    if args.report:
+        homes.write_report(args.report, vars(args))
+    code = options.finish(homes.accounts, args)
+    if not args.quiet:
+        print(f"Found homes for {settled} of {users} users.", file=sys.stderr)
+    return code
