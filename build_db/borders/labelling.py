@@ -51,15 +51,18 @@ class Cities(NamedTuple):
         points, largest = np.unique(points, axis=0, return_index=True)
         return cls(points, *(cities[largest][name] for name in ("country", "state", "population")))
 
+    def tree(self) -> shapely.STRtree:
+        return shapely.STRtree(np.asarray(shapely.points(self.points)))
+
 
 def label_divisions(
     divisions: Sequence[Division], cities: Cities, database: Database
 ) -> list[Shape]:
     """Give each polygon to a state, or share it out if the state has since been split."""
-    tree = shapely.STRtree(shapely.points(cities.points))
+    tree = cities.tree()
     drawn = {database.countries.get(division.countrycode) for division in divisions}
     sizes = Counter(cities.states.tolist())
-    shapes = []
+    shapes: list[Shape] = []
     for division in divisions:
         inside = np.sort(tree.query(division.geometry, "contains"))
         country = database.countries[division.countrycode]
@@ -130,7 +133,7 @@ def mend(
     astray = (cities.states != NO_ROW) & (columns["state"][painted] != cities.states)
     misplaced = at_sea | ((abroad | astray) & ~np.isin(cities.countries, list(exempt)))
 
-    tree = shapely.STRtree(shapely.points(cities.points))
+    tree = cities.tree()
     patches = []
     for city in np.flatnonzero(misplaced):
         least = _ISLAND_CLAIM if at_sea[city] else _LEAST_CLAIM

@@ -85,4 +85,4 @@ def _spans(shape: Shape, grid: Grid) -> NDArray[Any]:
     order = np.lexsort((crossing, line))
     start, end = np.ceil(crossing[order]).clip(0, grid.width).reshape(-1, 2).T
     spans = np.column_stack([line[order][::2], start, end, np.full(len(start), shape.row)])
-    return spans[start < end].astype(np.int32)
+    return np.asarray(spans[start < end], np.int32)

@@ -58,7 +58,7 @@ def pixels(latitudes: Array, longitudes: Array) -> Array:
 
     in_band = (latitudes >= DETAIL.south) & (latitudes < DETAIL.north)
     in_detail = in_band & (longitudes >= DETAIL.west) & (longitudes < DETAIL.east)
-    return np.where(in_detail, within(DETAIL), within(WORLD)).astype(np.uint32)
+    return np.asarray(np.where(in_detail, within(DETAIL), within(WORLD)), np.uint32)
 
 
 def regions_at(borders: Borders, latitudes: Array, longitudes: Array) -> Array:

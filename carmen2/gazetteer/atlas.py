@@ -31,7 +31,6 @@ class Atlas:
     def __init__(self, database: Database) -> None:
         self.borders = shipped_borders()
         self._gazetteer = Gazetteer(database)
-        self._has_own_ids = bool(database.metadata.get("carmen_file"))
         self.lineage = cache(self._find_lineage)
         self.cities = cache(self._open_cities)
 
@@ -40,7 +39,7 @@ class Atlas:
 
     def _open_cities(self) -> CityIndex:
         database = self._gazetteer.database
-        if database.sections.get("city_stamp") == stamp(self.borders):
+        if bytes(database.sections.get("city_stamp", b"")) == stamp(self.borders):
             return CityIndex(database.sections, self.borders)
         from carmen2.gazetteer.city_writer import build_sections
 
@@ -55,8 +54,8 @@ class Atlas:
             country, state, _ = self.lineage(area)
             county = self._find(COUNTY, state, region.county_id, region.county_fips, region.county)
             return Lineage(country, state, county)
-        country = self._gazetteer.database.countries.get(region.countrycode)
-        if country is None:
+        country = self._gazetteer.database.countries.get(region.countrycode, NO_ROW)
+        if country == NO_ROW:
             country = self._gazetteer.division_named(region.country, COUNTRY)
         state = self._find(STATE, country, region.state_id, region.statecode, region.state)
         return Lineage(country, state)
@@ -68,7 +67,7 @@ class Atlas:
         gazetteer = self._gazetteer
         row = gazetteer.row_of(place_id)
         # Carmen's files may give the same id to another place.
-        if row != NO_ROW and (not self._has_own_ids or self._is_in(row, level, within)):
+        if row != NO_ROW and self._is_in(row, level, within):
             return row
         for row, _ in gazetteer.named(code.rpartition("-")[2]):
             if code in gazetteer.database.label(row)[1:] and self._is_in(row, level, within):

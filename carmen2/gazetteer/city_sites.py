@@ -80,8 +80,8 @@ def _areas(
 
     numbers = {r.state_id: n for n, r in enumerate(regions) if r.state_id and not r.county_id}
     states, state_of = np.unique(cities["state"], return_inverse=True)
-    own = np.array([SEA if row == NO_ROW else numbers.get(ids[row], SEA) for row in states], int)
-    own = own[state_of]
+    known = [SEA if row == NO_ROW else numbers.get(int(ids[row]), SEA) for row in states]
+    own = np.array(known, np.int64)[state_of]
     return np.where((own != SEA) & (country_rows[own] == cities["country"]), own, areas)
 
 

@@ -130,5 +130,5 @@ def _pruned(cells: _Cells, side: int, all_sites: Array) -> _Cells:
 
 def _group_minimum(values: Array, starts_group: Array) -> Array:
     """Return for each value the least of its group."""
-    least: Array = np.minimum.reduceat(values, np.flatnonzero(starts_group))
-    return least.take(np.cumsum(starts_group) - 1)
+    least = np.minimum.reduceat(values, np.flatnonzero(starts_group))
+    return np.asarray(least[np.cumsum(starts_group) - 1])

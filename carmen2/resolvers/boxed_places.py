@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from math import log
+from math import inf, log
 
 from carmen2.gazetteer.atlas import Lineage
 from carmen2.gazetteer.entry import CITY, COUNTY, CURATED, PRIMARY, STATE, TRANSLATED
@@ -28,13 +28,18 @@ from carmen2.resolvers.place_names import (
 #: Degrees by which an entry may miss the box of its own Place, or that of a venue inside it.
 _NEAR = 0.15
 _NEAR_VENUE = 0.4
+#: The same, where all that is left of a town's box is one corner, as snscrape leaves it.
+_NEAR_CORNER = 1.0
 #: Namesakes are ranked by the logarithm of their population, plus these.
 _BONUS_OF_KIND = {CURATED: 100.0, PRIMARY: 3.0, TRANSLATED: 2.0}
+_BONUS_OF_STATE = 10.0
 _BONUS_PER_DEGREE_OUTSIDE = -40.0
 #: Kilometres across. A larger box is not a town, whatever Twitter calls it.
 _LARGEST_TOWN = 400
 #: Kilometres across. A region with a smaller box may be one city and its suburbs.
 _CITY_REGION = 120
+#: Kilometres across. A larger region only shares its name with a county: the West Midlands.
+_LARGEST_COUNTY = 200
 #: Where a box is sampled, as fractions of its sides, from the middle outwards.
 _SAMPLES = [(up, across) for up in (0.5, 0.25, 0.75) for across in (0.5, 0.25, 0.75)]
 
@@ -49,9 +54,17 @@ class BoxedPlace:
         self._geocoder = geocoder
         self._gazetteer = geocoder.gazetteer
 
+    def is_credible(self) -> bool:
+        """Whether the box is in the Place's country and, if it is a mere corner, in its state."""
+        _, lineage = next(self._samples(), (None, None))
+        if lineage is None or self._place.kind != "city" or not boxes.is_point(self._box):
+            return lineage is not None
+        states = self._named_states()
+        return not states or lineage.state in states
+
     def named_city(self) -> Location | None:
         """Return the city that the Place names, or that it says it is in."""
-        place, margin = self._place, _NEAR
+        place, margin = self._place, _NEAR_CORNER if boxes.is_point(self._box) else _NEAR
         names: Iterable[str] = spellings(place.name)
         if place.kind in VENUE_KINDS:
             # "Midtown, Manhattan" names its city last. Of "Austin, TX" that would be a code.
@@ -73,10 +86,8 @@ class BoxedPlace:
         across = boxes.diagonal(self._box)
         point = next((point for point, _ in self._samples()), None)
         largest = _LARGEST_TOWN if self._place.kind else _CITY_REGION
-        if across > largest or (point is None and across > 1):
+        if point is None or across > largest:
             return None
-        # A venue may be an added location at sea.
-        point = point or boxes.centre(self._box)
         row, county, confidence = self._geocoder.decide(*point)
         if row == NO_ROW or not self._is_at_home(self._gazetteer.record(row)):
             return None
@@ -89,12 +100,14 @@ class BoxedPlace:
 
     def named_division(self) -> Location | None:
         """Return the state or county that the Place names."""
-        found = self._best(spellings(self._place.name), (STATE, COUNTY), _NEAR)
+        across = boxes.diagonal(self._box)
+        levels = (STATE, COUNTY) if across <= _LARGEST_COUNTY else (STATE,)
+        found = self._best(spellings(self._place.name), levels, _NEAR)
         if found:
             return self._gazetteer.location(found.row).found_by("place", NAMED_AND_BOXED)
         # The region "London" is the county of Greater London.
         city = self._best([self._place.name], (CITY,), 0.0)
-        if not city or city.record.county == NO_ROW or boxes.diagonal(self._box) > _CITY_REGION:
+        if not city or city.record.county == NO_ROW or across > _CITY_REGION:
             return None
         return self._gazetteer.location(city.record.county).found_by("place", NAMED)
 
@@ -102,30 +115,42 @@ class BoxedPlace:
         """Return the smallest division that holds the land in the box, or that the Place names."""
         lineages = [lineage for _, lineage in self._samples()]
         counties, states, countries = ([each[i] for each in lineages] for i in (2, 1, 0))
-        named = [c.row for n in surroundings(self._place) for c in candidates(self._gazetteer, n)]
         rows = (
             _prevailing(counties, 1.0) if boxes.diagonal(self._box) < _CITY_REGION else NO_ROW,
-            next((row for row in named if row in states), NO_ROW),
+            next((row for row in self._named_states() if row in states), NO_ROW),
             _prevailing(states, 0.75),
             _prevailing(countries, 0.75),
         )
         row = next((row for row in rows if row != NO_ROW), None)
         return None if row is None else self._gazetteer.location(row).found_by("place", NAMED)
 
+    def _named_states(self) -> list[int]:
+        return [
+            row
+            for name in surroundings(self._place)
+            for row, _, record in candidates(self._gazetteer, name)
+            if record.level == STATE and self._is_at_home(record)
+        ]
+
     def _best(self, names: Iterable[str], levels: tuple[int, ...], near: float) -> Candidate | None:
         """Return the likeliest entry at the box under the first of `names` that has one."""
+        box = self._box
+        most_bonus = _BONUS_OF_KIND[PRIMARY] + _BONUS_OF_STATE * (STATE in levels)
         for name in names:
-            best, highest = None, -1e9
+            best, highest = None, -inf
             for candidate in candidates(self._gazetteer, name):
                 _, kind, record = candidate
+                size = log(record.population + 100)
+                if size + most_bonus <= highest:
+                    break  # The rest are smaller still.
                 if record.level not in levels:
                     continue
-                outside = boxes.degrees_outside(self._box, record.latitude, record.longitude)
+                outside = boxes.degrees_outside(box, record.latitude, record.longitude)
                 if outside > near and not self._lacks_point(record):
                     continue
-                score = log(record.population + 100) + _BONUS_OF_KIND.get(kind, 0.0)
+                score = size + _BONUS_OF_KIND.get(kind, 0.0)
+                score += _BONUS_OF_STATE * (record.level == STATE)
                 score += _BONUS_PER_DEGREE_OUTSIDE * min(outside, near)
-                score += 10 * (record.level == STATE)
                 if score > highest and self._is_at_home(record):
                     best, highest = candidate, score
             if best:

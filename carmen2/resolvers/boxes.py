@@ -13,6 +13,10 @@ def width(box: Box) -> float:
     return box.east - box.west + (360 if box.west > box.east else 0)
 
 
+def is_point(box: Box) -> bool:
+    return box.south == box.north and box.west == box.east
+
+
 def point_in(box: Box, up: float, across: float) -> Point:
     """Return the point at these fractions of a box's height and width."""
     longitude = box.west + across * width(box)

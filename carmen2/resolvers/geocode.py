@@ -56,7 +56,7 @@ class GeocodeResolver(PostResolver):
 
     def resolve_post(self, post: Post) -> Resolution | None:
         location = post.point and self.reverse(*post.point)
-        return location and (False, location)
+        return (False, location) if location else None
 
     def gap_reason(self, post: Post) -> str:
         if post.point is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.sphere import kilometres
 from carmen2.location import Location, Resolution
-from carmen2.posts.post import Place, Point, Post
+from carmen2.posts.post import Point, Post
 from carmen2.resolvers import boxes
 from carmen2.resolvers.geocode import GeocodeResolver
 from carmen2.resolvers.place_names import NAMED, REGION_KINDS, US_TERRITORIES
@@ -15,6 +15,8 @@ _DISPUTED = 0.75
 
 #: Degrees by which a fix may miss its Place's box, or a border, without contradicting it.
 _MARGIN = 0.05
+#: The same, where the box of a town or district is a single point.
+_POINT_MARGIN = 0.3
 _AROUND = [(_MARGIN * up, _MARGIN * across) for up in (-1, 0, 1) for across in (-1, 0, 1)]
 #: Kilometres from a city's centre beyond which a fix contradicts a Place that has no box.
 _CITY_RADIUS = 40
@@ -26,12 +28,16 @@ _DATUM_SHIFT = 0.0015
 _CENTRES_OF_THE_US = {(39.83, -98.58), (39.76, -98.5), (37.75, -97.82), (37.09, -95.71)}
 #: Kilometres across. In a smaller region, real fixes are often near the middle.
 _LARGE_REGION = 100
+#: Kilometres across. The middle of a larger box says too little about where a post was sent.
+_LARGEST_TOWN = 200
 
 
 def is_stock_centre(post: Post) -> bool:
     """Whether the point is not a fix, but what an app sends for a whole state or country."""
     place, point = post.place, post.point
-    if place is None or point is None or (place.kind not in REGION_KINDS and place.kind):
+    if place is None or point is None:
+        return False
+    if place.kind and place.kind not in REGION_KINDS and not contradicts_itself(post):
         return False
     if all((degrees + _DATUM_SHIFT) % _ROUND_TO <= 2 * _DATUM_SHIFT for degrees in point):
         return True
@@ -48,12 +54,25 @@ def contradicts_itself(post: Post) -> bool:
     """Whether the point lies outside the box of the Place."""
     if post.point is None or post.place is None or post.place.box is None:
         return False
-    return not boxes.contains(post.place.box, post.point, _MARGIN)
+    outside = boxes.degrees_outside(post.place.box, *post.point)
+    if outside <= _MARGIN:
+        return False
+    return outside > _POINT_MARGIN or post.place.kind == "poi" or not boxes.is_point(post.place.box)
 
 
 def true_fix(post: Post) -> Point | None:
     """Return the point if it can serve as the truth about where a post was sent."""
     return None if is_stock_centre(post) or contradicts_itself(post) else post.point
+
+
+def geotag_of(post: Post) -> Point | None:
+    """Return where a post was sent from: a real fix, or the middle of a Place of a town's size."""
+    place = post.place
+    if post.point or place is None:
+        return true_fix(post)
+    if place.box is None or place.kind in REGION_KINDS or boxes.diagonal(place.box) > _LARGEST_TOWN:
+        return None
+    return boxes.centre(place.box)
 
 
 def reconcile(
@@ -69,10 +88,10 @@ def reconcile(
     if place is None or place_resolution is None:
         return None if is_stock_centre(post) else geocoder.resolve_post(post)
     named = place_resolution[1]
-    if not named.city and is_stock_centre(post):
+    agrees = not contradicts_itself(post) if place.box else _could_hold(named, point)
+    if not (named.city and agrees) and is_stock_centre(post):
         return place_resolution
 
-    agrees = _could_hold(place, named, point)
     is_named_city = named.city and (named.confidence or 0) >= NAMED
     if agrees and is_named_city and (placed := _in_county_of_fix(named, point, geocoder)):
         return False, placed
@@ -90,9 +109,7 @@ def reconcile(
     return False, fixed.found_by("geocode", round((fixed.confidence or 1) * _DISPUTED, 2))
 
 
-def _could_hold(place: Place, named: Location, point: Point) -> bool:
-    if place.box:
-        return boxes.contains(place.box, point, _MARGIN)
+def _could_hold(named: Location, point: Point) -> bool:
     if not named.city or not (named.latitude or named.longitude):
         return True
     return kilometres(point, (named.latitude, named.longitude)) <= _CITY_RADIUS

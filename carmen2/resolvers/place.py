@@ -22,6 +22,8 @@ LONGEST_NAME = 300
 
 _CACHED_PLACES = 1 << 15
 
+_Reading = BoxedPlace | UnboxedPlace
+
 
 class PlaceResolver(PostResolver):
     """Uses a Place's name, country and box together.
@@ -76,15 +78,7 @@ class _Reader:
         country = self._country_of(place)
         if place.kind == "country" and country != NO_ROW:
             return False, self._gazetteer.location(country).found_by("place", NAMED_AND_BOXED)
-        boxed = place.box and BoxedPlace(place, place.box, country, self._geocoder)
-        reading = boxed or UnboxedPlace(place, country, self._gazetteer)
-        is_region = place.kind in REGION_KINDS
-
-        found = None if is_region else reading.named_city()
-        if found is None and (is_region or not place.kind):
-            found = reading.named_division()
-        if found is None and boxed and not is_region:
-            found = None if self._allows_unknown and place.kind == "city" else boxed.city_at_box()
+        reading, found = self._read(place, country)
         if found and (found.confidence or 0) >= self._min_confidence:
             return False, found
 
@@ -93,7 +87,21 @@ class _Reader:
             around = self._gazetteer.location(country).found_by("place", NAMED_AND_BOXED)
         if around and self._allows_unknown and place.name and place.kind in ("city", "admin"):
             return False, _unknown(place, around)
-        return around and (self._doubts_ancestors, around)
+        return (self._doubts_ancestors, around) if around else None
+
+    def _read(self, place: Place, country: int) -> tuple[_Reading, Location | None]:
+        """Return the best way to read a Place, and the city or division that it then is."""
+        if place.box:
+            boxed = BoxedPlace(place, place.box, country, self._geocoder)
+            if found := _named(place, boxed):
+                return boxed, found
+            if boxed.is_credible():
+                is_kept = place.kind in REGION_KINDS or (
+                    self._allows_unknown and place.kind == "city"
+                )
+                return boxed, None if is_kept else boxed.city_at_box()
+        unboxed = UnboxedPlace(place, country, self._gazetteer)
+        return unboxed, _named(place, unboxed)
 
     def _completed(self, place: Place) -> Place:
         """Fill in the name and kind of a Place that came from a table."""
@@ -113,6 +121,12 @@ class _Reader:
             return row
         name = place.name if place.kind == "country" else place.country
         return self._gazetteer.division_named(name or place.country, COUNTRY)
+
+
+def _named(place: Place, reading: _Reading) -> Location | None:
+    if place.kind in REGION_KINDS:
+        return reading.named_division()
+    return reading.named_city() or (None if place.kind else reading.named_division())
 
 
 def _unknown(place: Place, around: Location) -> Location:

@@ -64,6 +64,22 @@ def test_a_borough_keeps_its_county_and_the_whole_city_has_none(full_name, box, 
     assert (found.city, found.county_fips) == ("New York City", fips)
 
 
+def test_a_municipality_inside_a_metropolis_stays_itself():
+    box = around(35.665, 139.695, 0.025)
+    assert answer("city", "東京 渋谷区", "JP", box, name="渋谷区").city == "Shibuya"
+    assert answer("neighborhood", "Shibuya", "JP", box).city == "Tokyo"
+
+
+@pytest.mark.parametrize("box", [around(29.52, -95.82), around(-40, -20, 0.1)])
+def test_the_name_outweighs_a_box_that_is_a_corner_or_at_sea(box):
+    assert answer("city", "Houston, TX", "US", box).city == "Houston"
+
+
+def test_a_corner_in_the_next_state_gives_no_city_there():
+    found = answer("city", "Nowhere, KS", "US", around(39.1, -94.55))
+    assert found.name() == ("United States", "Kansas", "", "")
+
+
 def test_a_venue_gives_its_city_and_not_its_namesake():
     found = answer("poi", "Paris", "US", around(41.89, -87.63))
     assert (found.city, found.county_fips) == ("Chicago", "17031")

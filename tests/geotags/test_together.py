@@ -3,7 +3,7 @@ import pytest
 from carmen2.posts.post import Box, Place, Post
 from carmen2.resolver import get_resolver
 from carmen2.resolvers import boxes
-from carmen2.resolvers.geotag import contradicts_itself, is_stock_centre, true_fix
+from carmen2.resolvers.geotag import contradicts_itself, geotag_of, is_stock_centre, true_fix
 
 KANSAS = Place("admin", "Kansas", "Kansas, USA", "US", box=Box(37.0, -102.05, 40.0, -94.59))
 USA = Place("country", "United States", "United States", "US", box=Box(18, -179, 71, 179))
@@ -34,6 +34,16 @@ def test_a_stock_centre_refines_nothing(point):
 
 def test_the_middle_of_a_regions_box_is_a_stock_centre():
     assert resolve(KANSAS, boxes.centre(KANSAS.box)).level == "state"
+
+
+def test_a_stock_centre_does_not_overrule_a_city():
+    assert resolve(HOUSTON, (40.0, -100.0)).city == "Houston"
+
+
+def test_the_truth_is_a_fix_or_the_middle_of_a_town():
+    assert geotag_of(Post(point=WICHITA, place=KANSAS)) == WICHITA
+    assert geotag_of(Post(place=HOUSTON)) == boxes.centre(HOUSTON.box)
+    assert geotag_of(Post(place=KANSAS)) is None
 
 
 def test_round_coordinates_in_a_city_are_a_fix():
