@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from carmen2.gazetteer.gazetteer import Gazetteer
-from carmen2.learning.homes import example_of, geotag_of
+from carmen2.learning.homes import example_of
 from carmen2.posts import read_post
 from carmen2.posts.post import Details, Point, Post
-from carmen2.text.examples import Example, TrainingData, split_users
+from carmen2.resolvers.true_point import geotag_of
+from carmen2.text.examples import VALIDATION_SHARE, Example, TrainingData, split_users
 from carmen2.text.quoting import text_of
 
 _MENTION = re.compile(r"@(\w+)")
-_VALIDATION_SHARE = 0.15
 
 
 class Corpus(NamedTuple):
@@ -32,7 +32,7 @@ class Corpus(NamedTuple):
 
     def training_data(self, seed: int = 0) -> TrainingData:
         """Return the training users, split as `carmen2 train` would."""
-        train, validation = split_users(self.train, _VALIDATION_SHARE, seed)
+        train, validation = split_users(self.train, VALIDATION_SHARE, seed)
         return TrainingData(train, validation, Gazetteer.open(), seed, bystanders=self.bystanders)
 
 

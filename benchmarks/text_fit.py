@@ -32,6 +32,8 @@ Case = tuple[Features, bool, float]
 
 # The regional tweets are mostly American, and the news is far from tweets.
 _COUNTS = {"world": 1.0, "regional": 0.5, "geocorpora": 1.0, "lgl": 0.5}
+# Apps that name a venue write far more of the geotagged tweets than of the others.
+_TYPED = 3
 _HEADER = "# Logistic weights of a name's marks and measures, fitted by benchmarks/text_fit.py."
 
 
@@ -58,7 +60,9 @@ def presence_cases(data: Path, reader: Reader) -> Iterator[tuple[Case, Case]]:
                     there = kilometres(point, record[:2]) <= NEAR_KM
                 else:
                     there = named.id in (truth.state_id, truth.country_id)
-                yield (seen, there, _COUNTS[corpus]), (seen, in_country, _COUNTS[corpus])
+                is_typed = post.details and post.details.source.startswith("Twitter")
+                count = _COUNTS[corpus] * (_TYPED if is_typed else 1)
+                yield (seen, there, count), (seen, in_country, count)
 
 
 def fit(cases: list[Case]) -> dict[str, float]:

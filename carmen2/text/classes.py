@@ -4,28 +4,36 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from carmen2.errors import InputError
+from carmen2.gazetteer.atlas import atlas_of
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.location import Location
-from carmen2.resolvers.geocode import GeocodeResolver
 from carmen2.text.distances import NEAR_KM, crossed_km, medoid
 from carmen2.text.partitions import Labels
 
 _PREFIX = "classes/"
 _NO_ID = -1
+_CITY_REACH_KM = 40.0
 
 
 def places_at(points: ArrayLike, gazetteer: Gazetteer) -> list[Location | None]:
-    """Return the database's place at each point."""
-    latitudes, longitudes = np.asarray(points, float).reshape(-1, 2).T
-    codes, places = GeocodeResolver(gazetteer).reverse_many(latitudes, longitudes)
-    return [places[code] if code >= 0 else None for code in codes.tolist()]
+    """Return the city at each point, or the division where none is near."""
+    atlas = atlas_of(gazetteer.database)
+
+    def place_at(latitude: float, longitude: float) -> Location | None:
+        region = atlas.borders.region_at(latitude, longitude)
+        city = atlas.cities().winner(region, latitude, longitude, _CITY_REACH_KM)
+        row = city[0] if city else atlas.lineage(region).finest
+        return None if row == NO_ROW else gazetteer.location(row)
+
+    return list(starmap(place_at, np.asarray(points, float).reshape(-1, 2).tolist()))
 
 
 class PlaceClasses(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from carmen2.gazetteer.entry import COUNTRY, STATE
@@ -10,6 +10,7 @@ from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.location import Location
 from carmen2.matching.senses import Sense
 from carmen2.posts.post import Post
+from carmen2.text.grounds import Setting
 from carmen2.text.language import country_by_language, written_language
 from carmen2.text.presence import Claim, agree, claims
 from carmen2.text.protocol import BackingOff, Timeline
@@ -31,17 +32,22 @@ class Guess(NamedTuple):
     in_country: float
 
 
-def claims_of(post: Post, reader: Reader) -> Iterator[Claim]:
-    """Yield a claim for each place that a post's own words name."""
-    if string := text_of(post):
-        text = Text(string)
-        if names := reader.names(text, written_language(post, string), post.utc_offset):
-            yield from claims(text, names)
+def claims_of(post: Post, reader: Reader, only_suggested: bool = False) -> Iterable[Claim]:
+    """Return a claim for each place that a post's own words name."""
+    string = text_of(post)
+    if not string:
+        return ()
+    text, language = Text(string), written_language(post, string)
+    setting = Setting(text, language)
+    if only_suggested and not setting.may_give_ground():
+        return ()
+    names = reader.names(text, language, post.utc_offset)
+    return claims(setting, names[:_MOST_PLACES], only_suggested)
 
 
 def judge(claim: Claim) -> Guess:
     table = weights()
-    there = min(chance(claim.features, table["presence"]), _SUREST)
+    there = min(max(chance(claim.features, table["presence"]), claim.floor), _SUREST)
     in_country = min(chance(claim.features, table["country"]), _SUREST)
     return Guess(claim.sense, there, max(there, in_country))
 
@@ -49,7 +55,7 @@ def judge(claim: Claim) -> Guess:
 class DefaultModel(BackingOff):
     """Gives a place that the text puts its writer in, or else the country of its language."""
 
-    min_confidence = 0.6
+    min_confidence = 0.7
 
     def locate(self, users: Sequence[Timeline], gazetteer: Gazetteer) -> list[Location | None]:
         reader = gazetteer.derived(Reader)
@@ -81,7 +87,8 @@ class DefaultModel(BackingOff):
             best = max(likely, key=lambda guess: (guess.sense.record.level > STATE, guess.there))
             return _answer(reader.location(best.sense), best.there)
         best = max(guesses, key=lambda guess: guess.in_country)
-        if best.in_country < max(self.min_confidence, _LIKELY_COUNTRY):
+        is_named = best.sense.record.level == COUNTRY and best.there >= self.min_confidence
+        if not is_named and best.in_country < max(self.min_confidence, _LIKELY_COUNTRY):
             return None
         return _answer(reader.location(best.sense).coarsened("country"), best.in_country)
 
@@ -92,17 +99,8 @@ def _answer(location: Location, confidence: float) -> Location:
 
 def _guesses(timeline: Timeline, reader: Reader, only_suggested: bool) -> list[Guess]:
     distinct = {text_of(post): post for post in timeline}.values() if timeline[1:] else timeline
-    by_post = [
-        guesses
-        for post in distinct
-        if (
-            guesses := [
-                judge(claim)
-                for claim in claims_of(post, reader)
-                if claim.is_suggested or not only_suggested
-            ]
-        )
-    ]
+    judged = (list(map(judge, claims_of(post, reader, only_suggested))) for post in distinct)
+    by_post = list(filter(None, judged))
     if len(by_post) < 2:
         return by_post[0] if by_post else []
     return _pooled([max(guesses, key=lambda guess: guess.there) for guesses in by_post])

@@ -13,7 +13,6 @@ from carmen2.location import Location
 from carmen2.posts.post import Point
 from carmen2.text.protocol import NEAR_KM as NEAR_KM
 
-
 _MEDOID_SAMPLE = 500
 
 

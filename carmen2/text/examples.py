@@ -9,6 +9,8 @@ from typing import NamedTuple, TypeVar
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.posts.post import Point, Post
 
+VALIDATION_SHARE = 0.15
+
 T = TypeVar("T")
 
 

@@ -6,26 +6,22 @@ from collections.abc import Iterator, Sequence
 from math import log, log10
 from typing import NamedTuple
 
-from carmen2.gazetteer.entry import COUNTRY, STATE
+from carmen2.gazetteer.entry import STATE
 from carmen2.gazetteer.sphere import kilometres
+from carmen2.location import LEVELS
 from carmen2.matching.senses import Sense
+from carmen2.text.grounds import DECLARED, NO_GROUND, Setting
 from carmen2.text.protocol import NEAR_KM
-from carmen2.text.toponyms.cues import cues
 from carmen2.text.toponyms.names import Name
 from carmen2.text.toponyms.reader import credence, features
 from carmen2.text.toponyms.weights import Features
-from carmen2.text.toponyms.words import HASHTAG, LINK, RUN, Text
 
-_CHECK_INS = ("(@ ", "(at ")
-_ELSEWHERE = frozenset({"before: elsewhere", "after: elsewhere", "before: toward"})
-_SAYS_HERE = frozenset({"before: here", "after: here", "before: greeting"})
-_LOCATIVE = frozenset(
-    {"before: in", "after: in", "before: perhaps_in", "before: site", "after: site"}
-)
-_CLOSING = frozenset({"ends at a link", "ends the text"})
-_LABELS = frozenset({HASHTAG, "address", "address without comma"})
-_FIRST_HAND = frozenset({"self", "present", "vacancy"})
 _FAINT = 0.02
+# Too few tweets say "I am in Paris" for a weight to be fitted, so those that do are believed.
+_TRUTHFUL = 0.9
+_UNCLEAR_ENDS = frozenset({"before a capital", "word goes on"})
+_OTHER_NAMES = ("alternate", "historic")
+_WITHIN_VENUE = ("ends at a link", "before: in", "before: article", "after a comma", "after: site")
 
 
 class Claim(NamedTuple):
@@ -33,82 +29,33 @@ class Claim(NamedTuple):
 
     sense: Sense
     features: Features
-    #: Whether the text suggests it. If not, the place is merely talked about.
-    is_suggested: bool
+    #: The least chance that it is true, whatever the features say.
+    floor: float = 0.0
 
 
-def claims(text: Text, names: Sequence[Name]) -> Iterator[Claim]:
-    """Yield a claim for each name."""
-    tone = _tone(text)
-    venue = _venue_start(text)
-    judged = [(name, *name.best(), credence(name)) for name in names]
-    for name, sense, _, sure in judged:
-        if sure < _FAINT and name.spots[0].first < venue:
+def claims(setting: Setting, names: Sequence[Name], only_suggested: bool) -> Iterator[Claim]:
+    """Yield a claim for each name, or for each that the text gives a ground for."""
+    for name in names:
+        ground = setting.ground(name)
+        if ground == NO_GROUND and (only_suggested or credence(name) < _FAINT):
             continue
-        own, measures = features(name)
-        ground = _ground(frozenset(own), tone, name.spots[0].first >= venue)
+        sense, _ = name.best()
         record = sense.record
-        measures["doubt of sense"] = -log(_chance_around(name, sense))
+        own, measures = features(name)
+        marks = [*own, *setting.tone, LEVELS[record.level], f"ground: {ground}"]
+        if sense.kind in _OTHER_NAMES:
+            marks.append("not its own name")
+        rivals = [n for n in names if n is not name and not agree(n.best()[0], sense)]
+        measures["rivals"] = min(sum(map(credence, rivals)), 2.0)
+        measures["doubt of sense"] = -log(around := _chance_around(name, sense))
         measures["size"] = log10(max(record.population, record.metro_population, 1000)) - 5
-        rivals = [p for other, s, _, p in judged if other is not name and not agree(s, sense)]
-        measures["rivals"] = min(sum(rivals), 2.0)
-        level = (
-            "country" if record.level == COUNTRY else "state" if record.level == STATE else "town"
-        )
-        marks = [*own, *tone, level, f"ground: {ground}"]
-        if ground in ("tagged", "check-in"):
-            measures["size, if tagged"] = measures["size"]
-            marks += [f"tagged, {mark}" for mark in _CLOSING.intersection(own)]
-        yield Claim(sense, (marks, measures), ground != "none")
-
-
-def _tone(text: Text) -> set[str]:
-    """Return the marks of the text as a whole."""
-    table = cues()
-    tone = {table.anywhere[key] for key in table.anywhere.keys() & text.keys}
-    if RUN in text.shapes:
-        tone.update(table.anywhere[word] for word in table.unspaced if word in text.string)
-    if "?" in text.string:
-        tone.add("question")
-    if LINK in text.shapes:
-        tone.add("has a link")
-    if text.keys[:2] == ("im", "at") or any(sign in text.string for sign in _CHECK_INS):
-        tone.add("checks in")
-    return tone
-
-
-def _venue_start(text: Text) -> int:
-    """Return the first word of the venue that apps append, or the number of words."""
-    if "場所" in text.keys:
-        return text.keys.index("場所")
-    if "@ " in text.string or "📍" in text.string:
-        for index in reversed(range(len(text.keys))):
-            if "@ " in text.gaps[index] or "📍" in text.gaps[index]:
-                return index
-    return len(text.keys)
-
-
-def _ground(marks: frozenset[str], tone: set[str], in_venue: bool) -> str:
-    """Name the reason to think that the writer is there."""
-    if "checks in" in tone and not marks & _ELSEWHERE:
-        return "check-in"
-    if in_venue:
-        return "tagged"
-    if marks & _ELSEWHERE:
-        return "none"
-    if marks & _SAYS_HERE and ("self" in tone or "news" not in tone):
-        return "said"
-    if "vacancy" in tone and marks & _LABELS:
-        return "vacancy"
-    if "news" in tone:
-        return "none"
-    if marks & _LOCATIVE and "ends at a link" in marks:
-        return "caption"
-    if "wish" in tone:
-        return "none"
-    if marks & _LOCATIVE and tone & _FIRST_HAND:
-        return "first hand"
-    return "label" if marks & _LABELS else "none"
+        if ground in ("venue", "check-in"):
+            marks += [f"in a venue, {mark}" for mark in own if mark in _WITHIN_VENUE]
+        else:
+            measures["size, outside a venue"] = measures["size"]
+        is_plain = ground == DECLARED and _UNCLEAR_ENDS.isdisjoint(own)
+        floor = _TRUTHFUL * credence(name) * around if is_plain else 0.0
+        yield Claim(sense, (marks, measures), floor)
 
 
 def agree(one: Sense, other: Sense) -> bool:

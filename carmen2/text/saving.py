@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from carmen2.errors import DatabaseError
+from carmen2.gazetteer.container import replacing
 from carmen2.version import __version__
 
 FORMAT_VERSION = 1
@@ -40,16 +41,11 @@ def write_state(state: ModelState, path: str | os.PathLike[str]) -> None:
         "kind": state.kind,
         "facts": state.facts,
     }
-    partial = Path(f"{path}.{os.getpid()}.partial")
-    try:
-        with zipfile.ZipFile(partial, "w") as archive:
-            archive.writestr(_member(_HEADER), msgspec.json.encode(header))
-            for name, array in state.arrays.items():
-                with archive.open(_member(f"{name}.npy"), "w", force_zip64=True) as file:
-                    np.save(file, array, allow_pickle=False)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(Path(path)) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(_member(_HEADER), msgspec.json.encode(header))
+        for name, array in state.arrays.items():
+            with archive.open(_member(f"{name}.npy"), "w", force_zip64=True) as file:
+                np.save(file, array, allow_pickle=False)
 
 
 def _member(name: str) -> zipfile.ZipInfo:

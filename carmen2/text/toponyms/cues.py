@@ -10,6 +10,7 @@ from carmen2.gazetteer.normalise import is_unspaced, normalise
 from carmen2.matching import tables
 
 _LONGEST_CUE = 5  # words
+_PLACING = ("here", "greeting", "in", "perhaps_in", "site")
 
 
 class Cues(NamedTuple):
@@ -22,6 +23,8 @@ class Cues(NamedTuple):
     endings: frozenset[str]
     #: The phrases of `anywhere` in scripts without spaces.
     unspaced: tuple[str, ...]
+    #: The last words of the phrases that put someone at the name after them, and the like.
+    placing: frozenset[str]
 
     def mark_before(self, keys: Sequence[str], index: int) -> str:
         """Return the mark of the longest phrase that ends before `keys[index]`."""
@@ -38,7 +41,10 @@ class Cues(NamedTuple):
         if not is_run:
             return self.after.get(normalise(rest), "")
         beginnings = (rest[:length] for length in range(min(len(rest), 8), 0, -1))
-        return next(filter(None, map(self.after.get, beginnings)), "")
+        phrase = next(filter(self.after.__contains__, beginnings), "")
+        mark = self.after.get(phrase, "")
+        # "札幌駅なう": what follows the station is said of the town.
+        return (mark == "site" and self.mark_after(rest[len(phrase) :], is_run)) or mark
 
 
 @cache
@@ -52,4 +58,10 @@ def cues() -> Cues:
         for cut in range(1, phrase.count(" ") + 1)
     )
     unspaced = tuple(filter(is_unspaced, marks["anywhere"]))
-    return Cues(marks["before"], marks["after"], marks["anywhere"], endings, unspaced)
+    placing = frozenset(
+        phrase.rpartition(" ")[2]
+        for position in ("before", "after")
+        for phrase, mark in marks[position].items()
+        if mark in _PLACING
+    )
+    return Cues(marks["before"], marks["after"], marks["anywhere"], endings, unspaced, placing)

@@ -23,6 +23,9 @@ _COUNTRY_SHARE = 0.3
 _STATE_SHARE = 0.003
 _SQUARE_SHARE = 0.001
 _SQUARE_DEGREES = 2.0
+# A text with more names than this is often local news, where a place's size counts for less.
+_FEW_NAMES = 2
+_FLATTENING = 0.5
 
 
 class Region(NamedTuple):
@@ -54,6 +57,9 @@ def resolve_together(names: Sequence[Name], credences: Sequence[float]) -> None:
         if known is None or (len(name.spots), credence) > (len(known[0].spots), known[1]):
             speakers[name.key] = name, credence
     if len(speakers) > 1:
+        if len(speakers) > _FEW_NAMES:
+            for name, _ in speakers.values():
+                name.chances = _flattened(name.chances)
         gains = [_gains(name, credence) for name, credence in speakers.values()]
         totals: dict[Region, float] = defaultdict(float)
         for own in gains:
@@ -74,10 +80,16 @@ def resolve_together(names: Sequence[Name], credences: Sequence[float]) -> None:
             name.chances, name.support = speaker.chances, speaker.support
 
 
+def _flattened(chances: Sequence[float]) -> list[float]:
+    powers = [chance**_FLATTENING for chance in chances]
+    total = sum(powers)
+    return [power / total for power in powers]
+
+
 def _gains(name: Name, credence: float) -> dict[Region, float]:
     """Return the log of how much likelier this name makes each region as the focus."""
     chances: dict[Region, float] = defaultdict(float)
-    for sense, chance in zip(name.options.senses, name.options.chances, strict=True):
+    for sense, chance in zip(name.options.senses, name.chances, strict=True):
         for region in _regions(sense.record):
             chances[region] += chance
     odds = _FOCUSED * credence / (1 - _FOCUSED * credence)
@@ -89,7 +101,7 @@ def _revise(name: Name, lifts: dict[Region, float]) -> None:
     odds = _FOCUSED / (1 - _FOCUSED)
     weights = [
         chance * (1 + odds * sum(map(lifts.__getitem__, _regions(sense.record))))
-        for sense, chance in zip(name.options.senses, name.options.chances, strict=True)
+        for sense, chance in zip(name.options.senses, name.chances, strict=True)
     ]
     total = sum(weights)
     name.chances = [weight / total for weight in weights]

@@ -16,6 +16,8 @@ _MOST_PARTS = 3
 # Below these strengths a name is a word, unless an address or a locative bears it out.
 _WEAKEST = -1.0
 _WEAKEST_AFTER_LOCATIVE = -5.0
+# With no comma between them, only a plain name is read as holding another.
+_PLAIN_HOLDER = 3.0
 _LOCATIVES = ("here", "in")
 _SENTENCE_ENDS = frozenset('.!?:\n"“…')
 _WITHIN_SENTENCE = frozenset({" ", ", ", "-"})
@@ -57,17 +59,15 @@ def group(
     names = []
     index = 0
     while index < len(spots):
-        run = [spots[index]]
+        run, options = [spots[index]], None
         for spot in spots[index + 1 : index + _MOST_PARTS]:
             if not _adjoins(text, run[-1], spot):
                 break
+            parts = [(each.term.key, text.shapes[each.first] is UPPER) for each in (*run, spot)]
+            if not (longer := chooser.address(tuple(parts), language, offset)):
+                break
             run.append(spot)
-        options = None
-        while len(run) > 1 and options is None:
-            parts = tuple([(spot.term.key, text.shapes[spot.first] is UPPER) for spot in run])
-            options = chooser.address(parts, language, offset)
-            if options is None:
-                run.pop()
+            options = longer
         index += len(run)
         if options is None and (keep_all or _stands_alone(text, run[0])):
             options = chooser.alone(run[0].term.key, language, offset)
@@ -81,7 +81,10 @@ def _adjoins(text: Text, left: Spot, right: Spot) -> bool:
         return right.start - left.end in (0, 1)
     if right.first != left.last + 1 or right.start > 1:
         return False
-    return text.gaps[right.first] in _ADDRESS_GAPS
+    gap = text.gaps[right.first]
+    if gap == " " and text.shapes[right.first] is not UPPER:
+        return right.term.strength > _PLAIN_HOLDER and left.term.strength > _WEAKEST_AFTER_LOCATIVE
+    return gap in _ADDRESS_GAPS or (gap == ". " and text.shapes[right.first] is UPPER)
 
 
 def _stands_alone(text: Text, spot: Spot) -> bool:
@@ -98,6 +101,8 @@ def _stands_alone(text: Text, spot: Spot) -> bool:
 def _marks(text: Text, run: Sequence[Spot], options: Options) -> list[str]:
     opening, closing = run[0], run[-1]
     marks = [text.shapes[opening.first], *_before(text, opening), *_after(text, closing)]
+    if marks[0] is RUN and text.written[opening.first][0] == "#":
+        marks.append(HASHTAG)
     if len(run) > 1:
         has_comma = "," in text.gaps[closing.first]
         marks.append("address" if has_comma else "address without comma")
@@ -123,7 +128,7 @@ def _before(text: Text, spot: Spot) -> list[str]:
         return ["opens a sentence"]
     if gap == " " or text.keys[index - 1] == "場所":
         if mark := cues().mark_before(text.keys, index):
-            return [f"before: {mark}"]
+            return ["before: here", "before: in"] if mark == "here" else [f"before: {mark}"]
         if shape is TITLE and text.shapes[index - 1] is TITLE:
             return ["after a capital"]
     if gap in _WITHIN_SENTENCE:

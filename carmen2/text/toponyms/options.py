@@ -19,10 +19,10 @@ Part = tuple[str, bool]
 _CACHED = 1 << 15
 _MOST_OPTIONS = 30
 # Scores are fitted to profiles, whose writers round to big cities. Prose names small places more.
-_SHARPNESS = 0.45
+_SHARPNESS = 0.85
 _DOUBT_BETWEEN_SENSES = 0.3
 # Prose also names countries and states more.
-_LEVELS = (2.0, 0.3, 0.0, 0.0)
+_LEVELS = (3.5, 0.5, 0.0, 0.0)
 
 
 class Options(NamedTuple):
@@ -81,5 +81,5 @@ def _may_hold(span: Span) -> bool:
 
 
 _EVERYDAY_CODES = frozenset(
-    "me hi ok oh us se es as am it is my be so no to do go la al mi".split()
+    ["me", "hi", "ok", "oh", "us", "se", "es", "as", "am", "it", "is", "my", "be", "so", "no", "to", "do", "go", "la", "al", "mi"]
 )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.location import Location
@@ -21,7 +20,11 @@ class Reader:
     """Get one with `gazetteer.derived(Reader)`, so that its caches are shared."""
 
     def __init__(self, gazetteer: Gazetteer) -> None:
-        self.lexicon = gazetteer.derived(Lexicon)
+        # Over one of Carmen's files, only that file's names count, as for profiles.
+        is_carmens = gazetteer.database.metadata.get("carmen_file")
+        self.lexicon = (
+            Lexicon(gazetteer, use_curated=False) if is_carmens else gazetteer.derived(Lexicon)
+        )
         self.chooser = Chooser(self.lexicon)
         self.spotter = Spotter(self.lexicon)
 

@@ -24,8 +24,15 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\d
 _STRONG_UNMARKED = 3.0
 _STRONG_EMBEDDED = 5.0
 _SHORTEST_EMBEDDED = 5  # letters
+_TAKES_LOCATIVE_CASE = (("в",), ("во",))
+_PLAIN_ENDINGS = ("", "а", "я", "ь")
 # Everyday words that begin many names, which people type in lower case all the same.
-_OPENERS = frozenset("new san santa los las st sao rio buenos belo porto la el south north".split())
+_OPENERS = frozenset(["new", "san", "santa", "los", "las", "st", "sao", "rio", "buenos", "belo", "porto", "la", "el", "south", "north"])
+
+# The words inside a name, and after these, that may be in lower case when the rest is not.
+_LINKS = _OPENERS | frozenset(
+    ["de", "del", "do", "da", "dos", "das", "di", "du", "of", "on", "upon", "under", "the", "am", "an", "im", "der", "den", "aan", "sur", "en", "les", "al", "city"]
+)
 
 
 class Spot(NamedTuple):
@@ -44,6 +51,7 @@ class Spotter:
         self._is_strong = lru_cache(_CACHED)(self._judge_word)
         self.in_hashtag = lru_cache(_CACHED)(self._read_hashtag)
 
+        self._phrase = lru_cache(_CACHED)(self._read_phrase)
         self._leads = cues().before
 
     def spots(self, text: Text) -> list[Spot]:
@@ -77,22 +85,33 @@ class Spotter:
         return spots
 
     def _starting_at(self, text: Text, index: int) -> Spot | None:
-        keys, gaps = text.keys, text.gaps
+        keys, gaps, shapes = text.keys, text.gaps, text.shapes
         end, most = index + 1, min(index + _LONGEST_NAME, len(keys))
         while end < most and gaps[end] in JOINING_GAPS and keys[end]:
+            is_loose = shapes[end] is LOWER and gaps[end] == " " and keys[end] not in _LINKS
+            if is_loose and not (keys[end - 1] in _LINKS or shapes[index] is LOWER):
+                break
             end += 1
-        term = self._lexicon.longest(" ".join(keys[index:end]), 0, keys[index])
+        term = self._phrase(" ".join(keys[index:end]))
+        if term and term.role and shapes[index] is not UPPER:
+            return None
         if term and term.senses:
             last, spaces = index, term.key.count(" ") - keys[index].count(" ")
             while spaces > 0:
                 last += 1
                 spaces -= 1 + keys[last].count(" ")
             return Spot(term, index, last)
-        return self._with_suffix(text, index, end) if text.shapes[index] is TITLE else None
+        return self._with_suffix(text, index, end) if shapes[index] is TITLE else None
 
     def _with_suffix(self, text: Text, index: int, end: int) -> Spot | None:
-        """Read "New York's" and "Ankara'da"."""
+        """Read "New York's", "Ankara'da" and "в Москве"."""
+        if text.keys[index - 1 : index] in _TAKES_LOCATIVE_CASE:
+            terms = (self._lexicon.term(text.keys[index][:-1] + end) for end in _PLAIN_ENDINGS)
+            term = max(terms, key=lambda each: each.strength)
+            return Spot(term, index, index) if term.senses else None
         for last in range(index, min(end, index + 2)):
+            if text.written[last].isalnum():
+                continue
             stem, mark, _ = text.written[last].replace("’", "'").rpartition("'")
             if mark and len(stem) > 2:
                 key = " ".join([*text.keys[index:last], normalise(stem)])
@@ -103,7 +122,7 @@ class Spotter:
     def _judge_word(self, key: str) -> bool:
         if key in _OPENERS:
             return True
-        return len(key) > 2 and self._is_name(self._read_phrase(key), _STRONG_UNMARKED)
+        return len(key) > 2 and self._is_name(self._phrase(key), _STRONG_UNMARKED)
 
     def _read_phrase(self, key: str) -> Term | None:
         return self._lexicon.longest(key, 0, key.partition(" ")[0])
@@ -133,7 +152,8 @@ class Spotter:
         spellings = [key, normalise(" ".join(humps))]
         if len(humps) == 1 and 6 < len(key) < 20:
             spellings += [f"{key[:cut]} {key[cut:]}" for cut in range(2, len(key) - 2)]
-        whole = [term for each in spellings if (term := self._whole(each))]
+            spellings[1:] = filter(self._lexicon.places.postings, spellings[2:])
+        whole = [term for each in dict.fromkeys(spellings) if (term := self._whole(each))]
         if whole:
             return max(whole, key=lambda term: term.strength), 0, 0
         return self._in_humps(humps) if len(humps) > 1 else self._at_beginning(key)
@@ -145,7 +165,7 @@ class Spotter:
     def _in_humps(self, humps: list[str]) -> tuple[Term, int, int] | None:
         keys = list(map(normalise, humps))
         for index in range(len(humps)):
-            term = self._read_phrase(" ".join(keys[index:]))
+            term = self._phrase(" ".join(keys[index:]))
             if term and self._is_name(term, _STRONG_EMBEDDED) and len(term.key) > 2:
                 start = 1 + sum(map(len, humps[:index]))
                 covered = humps[index : index + 1 + term.key.count(" ")]

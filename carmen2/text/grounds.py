@@ -1,0 +1,157 @@
+"""The reasons to think that a writer is at a place, and not just talking about it."""
+
+from __future__ import annotations
+
+from carmen2.matching.languages import Language
+from carmen2.text.toponyms.cues import cues
+from carmen2.text.toponyms.names import Name
+from carmen2.text.toponyms.words import HANDLE, HASHTAG, LINK, LOWER, RUN, Text
+
+NO_GROUND = "none"
+#: As in "I am in Paris".
+DECLARED = "declared"
+
+_PIN = "📍"
+# What Instagram puts between a caption and its venue, where it does not put "@".
+_VENUE_WORDS = frozenset({"en", "em", "a", "di", "in", "at", "場所"})
+_PHOTO_WORDS = frozenset({"foto", "photo", "video"})
+_LONGEST_VENUE = 14  # words
+_LONGEST_CLAUSE = 12
+_PRESENT_REACH = 4
+_CLAUSE_ENDS = frozenset(".!?;\n…。！？")
+
+# "Having lunch in Leeds" is about its writer, although it has no subject.
+_SPEAKERS = {"self": "self", "doing": "self", "other": "other"}
+_ELSEWHERE = frozenset(
+    {"before: elsewhere", "after: elsewhere", "before: toward", "before: from", "after: from"}
+)
+_NO_PLACE = frozenset({"before: no_place", "after: no_place"})
+_SAYS_HERE = frozenset({"before: here", "after: here"})
+_LOCATIVE = frozenset({"before: in", "after: in", "before: site"})
+_LOCATIVE_OUTSIDE_ENGLISH = _LOCATIVE | {"before: perhaps_in"}
+_PART_OF_WORD = frozenset({"part of a hashtag", "inside a word", "word goes on"})
+_ADDRESS = frozenset({"address", "address without comma"})
+_CLOSING = frozenset({"ends at a link", "ends the text"})
+
+
+class Setting:
+    """What a post as a whole says of the names in it."""
+
+    __slots__ = ("_locative", "_text", "tone", "venue")
+
+    def __init__(self, text: Text, language: Language | None) -> None:
+        self._text = text
+        self._locative = (
+            _LOCATIVE_OUTSIDE_ENGLISH if language and language.code != "en" else _LOCATIVE
+        )
+        #: The first word of the venue that an app has appended, or the number of words.
+        self.venue = _venue_start(text)
+        self.tone = _tone(text, self.venue)
+
+    def may_give_ground(self) -> bool:
+        """False only if `ground` would find none for any name: a quick way past most posts."""
+        text, tone = self._text, self.tone
+        if self.venue < len(text.keys) or RUN in text.shapes or "'" in text.string:
+            return True
+        if not tone.isdisjoint(("has a link", "vacancy")) or "," in text.string:
+            return True
+        return not cues().placing.isdisjoint(text.keys)
+
+    def ground(self, name: Name) -> str:
+        """Return the reason that holds for a name, or `NO_GROUND`."""
+        marks, tone = frozenset(name.marks), self.tone
+        if name.spots[0].first >= self.venue:
+            return "check-in" if "checks in" in tone else "venue"
+        if marks & _ELSEWHERE or (marks & _NO_PLACE and not marks & _ADDRESS):
+            return NO_GROUND
+        is_tag = HASHTAG in marks and not marks & _PART_OF_WORD
+        if "vacancy" in tone and ("address" in marks or is_tag) and "news" not in tone:
+            return "vacancy"
+        speaker = self._speaker(name)
+        if speaker == "not now":
+            return NO_GROUND
+        if marks & _SAYS_HERE and speaker == "self":
+            return DECLARED
+        if "news" in tone:
+            return NO_GROUND
+        if marks & _SAYS_HERE and not speaker:
+            return "said"
+        if "before: greeting" in marks and "before a capital" not in marks:
+            return "greeting"
+        if marks & self._locative and speaker != "other":
+            if speaker == "self":
+                return "first person"
+            if self._is_of_the_present(name):
+                return "present"
+        if "wish" in tone:
+            return NO_GROUND
+        if is_tag and ("has a link" in tone or marks & _ADDRESS):
+            return "photo tag"
+        stands_apart = "opens a sentence" in marks and marks & _CLOSING
+        return "signature" if stands_apart and "address" in marks else NO_GROUND
+
+    def _speaker(self, name: Name) -> str:
+        """Return whom a name's clause is about: "self", "other", "" or, if unreal, "not now"."""
+        text, marks = self._text, cues().anywhere
+        first = name.spots[0].first
+        speaker = ""
+        for index in range(first - 1, max(first - _LONGEST_CLAUSE, 0) - 1, -1):
+            if not _CLAUSE_ENDS.isdisjoint(text.gaps[index + 1]):
+                break
+            mark = marks.get(text.keys[index])
+            if mark in ("wish", "not first hand"):
+                return "not now"
+            if not speaker and mark in _SPEAKERS and text.keys[index - 1 : index] != ("with",):
+                speaker = _SPEAKERS[mark]
+        asked = next((g for g in text.gaps[first + 1 :] if not _CLAUSE_ENDS.isdisjoint(g)), "")
+        return "not now" if "?" in asked and speaker != "self" else speaker
+
+    def _is_of_the_present(self, name: Name) -> bool:
+        start, end = name.spots[0].first - _PRESENT_REACH, name.spots[-1].last + _PRESENT_REACH
+        nearby = set(map(cues().anywhere.get, self._text.keys[max(start, 0) : end]))
+        # The news speaks of today too, but not of itself.
+        return "present" in nearby or ("today" in nearby and bool(self.tone & {"self", "mine"}))
+
+
+def _tone(text: Text, venue: int) -> set[str]:
+    table = cues()
+    tone = set(map(table.anywhere.get, text.keys[:venue]))
+    if RUN in text.shapes:
+        tone.update(table.anywhere[word] for word in table.unspaced if word in text.string)
+    if "?" in text.string:
+        tone.add("question")
+    if LINK in text.shapes:
+        tone.add("has a link")
+        if text.keys[:2] == ("im", "at") or "(@ " in text.string or "(at " in text.string:
+            tone.add("checks in")
+    return {mark for mark in tone if mark}
+
+
+def _venue_start(text: Text) -> int:
+    keys, gaps, shapes = text.keys, text.gaps, text.shapes
+    if "@ " in text.string or _PIN in text.string:
+        for index in reversed(range(len(keys))):
+            if "@ " in gaps[index] or _PIN in gaps[index]:
+                return index
+    if LINK not in shapes:
+        return len(keys)
+    if keys[:2] == ("im", "at"):
+        return 2
+    link = shapes.index(LINK)
+    for index in range(max(link - _LONGEST_VENUE, 0), link - 1):
+        if keys[index] in _VENUE_WORDS and _begins_venue(text, index):
+            return index + 1
+    return len(keys)
+
+
+def _begins_venue(text: Text, index: int) -> bool:
+    """ "Lindo día! en Plaza Mayor" has a venue, and "Incendio en Madrid" has none."""
+    if text.shapes[index + 1] is LOWER or text.written[index] in ("a", "A"):
+        return False
+    if text.shapes[index] is not LOWER:
+        return text.keys[index] == "場所" or (not index and text.keys[index] == "at")
+    if text.keys[index] == "at":
+        return "(" in text.gaps[index]
+    if not index or text.gaps[index] not in (" ", ", "):
+        return True
+    return text.shapes[index - 1] in (HASHTAG, HANDLE) or text.keys[index - 1] in _PHOTO_WORDS

@@ -1,0 +1,109 @@
+"""Reduces a user's posts to what the trained model reads."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.location import Location
+from carmen2.matching.languages import language_of
+from carmen2.matching.matcher import Matcher
+from carmen2.posts.post import Post
+from carmen2.text.default import claims_of, judge
+from carmen2.text.protocol import Timeline
+from carmen2.text.quoting import LONGEST_TEXT, text_of
+from carmen2.text.tokens import tokens
+from carmen2.text.toponyms.reader import Reader, credence
+from carmen2.text.toponyms.words import Text
+
+#: Where a place was named.
+PLACE_SOURCES = ("posts", "profile", "description")
+
+_FAINT = 0.03
+_MENTION = re.compile(r"(?<!\w)@(\w+)")
+_HOUR = re.compile(r"T(\d\d)")
+
+
+class Evidence(NamedTuple):
+    words: Counter[str]
+    #: Facts from outside the posts' text, such as "zone:Quito".
+    traits: set[str]
+    handle: str
+    mentions: Counter[str]
+    #: For each of the `PLACE_SOURCES`, the chance of each place every time that it is named.
+    places: dict[str, list[tuple[Location, float]]]
+
+
+def handle_of(name: str) -> str:
+    """Return a hash of a screen name, so that a saved model is no list of users and their homes."""
+    return hashlib.blake2b(name.lower().encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def _matcher(gazetteer: Gazetteer) -> Matcher:
+    return Matcher(gazetteer.derived(Reader).lexicon)
+
+
+def gather(posts: Timeline, gazetteer: Gazetteer, uses_retweets: bool = False) -> Evidence:
+    reader = gazetteer.derived(Reader)
+    details = [post.details for post in posts if post.details]
+    texts = [each.text[:LONGEST_TEXT] for each in details] if uses_retweets else map(text_of, posts)
+    descriptions = dict.fromkeys(each.description[:LONGEST_TEXT] for each in details)
+    profiles = {post.profile: post for post in posts if post.profile}
+    places = {
+        "posts": [each for post in posts for each in _in_post(post, reader)],
+        "profile": [each for post in profiles.values() for each in _in_profile(post, gazetteer)],
+        "description": [each for text in descriptions if text for each in _in_prose(text, reader)],
+    }
+    traits = {trait for post in posts for trait in _traits(post)}
+    traits.update(f"profile:{word}" for text in profiles for word in (text.lower(), *tokens(text)))
+    traits.update(f"description:{word}" for text in descriptions for word in tokens(text))
+    words = Counter(tokens("\n".join(dict.fromkeys(texts))))
+    return Evidence(words, traits, *_links(posts), places)
+
+
+def gather_links(posts: Timeline) -> Evidence:
+    """Return only whom a user mentions, which is all that counts of one with no known home."""
+    return Evidence(Counter(), set(), *_links(posts), {source: [] for source in PLACE_SOURCES})
+
+
+def _links(posts: Timeline) -> tuple[str, Counter[str]]:
+    details = [post.details for post in posts if post.details]
+    # Tables often have only a user id, which the texts then use as the handle.
+    name = next(filter(None, (each.screen_name or each.user_id for each in details)), "").lower()
+    named = (other for each in details for other in each.mentions or _MENTION.findall(each.text))
+    others = (other for other in named if other.lower() != name)
+    return name and handle_of(name), Counter(map(handle_of, others))
+
+
+def _traits(post: Post) -> Iterator[str]:
+    facts = {"lang": post.lang, "interface": post.user_lang, "zone": post.time_zone}
+    if post.utc_offset is not None:
+        facts["offset"] = str(post.utc_offset)
+    if post.details:
+        facts["app"] = post.details.source
+        facts["hour"] = hour[1] if (hour := _HOUR.search(post.details.created_at)) else ""
+    return (f"{name}:{value}" for name, value in facts.items() if value)
+
+
+def _in_post(post: Post, reader: Reader) -> Iterator[tuple[Location, float]]:
+    for guess in map(judge, claims_of(post, reader)):
+        if guess.there > _FAINT:
+            yield reader.location(guess.sense), guess.there
+
+
+def _in_profile(post: Post, gazetteer: Gazetteer) -> Iterator[tuple[Location, float]]:
+    matcher = gazetteer.derived(_matcher)
+    match = matcher.match(post.profile, language_of(post.lang), post.utc_offset)
+    if place := matcher.location(match, "text"):
+        yield place, place.confidence or 0.0
+
+
+def _in_prose(text: str, reader: Reader) -> Iterator[tuple[Location, float]]:
+    for name in reader.names(Text(text)):
+        sense, chance = name.best()
+        if (likely := chance * credence(name)) > _FAINT:
+            yield reader.location(sense), likely

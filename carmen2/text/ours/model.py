@@ -1,0 +1,146 @@
+"""The trained model: its answers, and its saved form."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.gazetteer.sphere import kilometres
+from carmen2.location import Location
+from carmen2.text.classes import PlaceClasses
+from carmen2.text.default import DefaultModel
+from carmen2.text.ours.combiner import probabilities
+from carmen2.text.ours.evidence import Evidence, gather
+from carmen2.text.ours.landscape import Landscape
+from carmen2.text.ours.regression import Regression, Space
+from carmen2.text.ours.sources import Rows, Sources
+from carmen2.text.ours.vocabulary import Sparse, Vocabulary
+from carmen2.text.protocol import BackingOff, Timeline
+from carmen2.text.saving import ModelState
+
+_USERS_AT_ONCE = 128
+# A town that the user names replaces the centre of a class that is this near.
+_SAME_PLACE_KM = 40.0
+_CLEARLY_NAMED = 0.5
+#: Beside being within 161 km, an answer is worth this much for closeness on each scale in km.
+_WORTH = ((0.15, 40.0), (1.0, 400.0))
+
+
+@dataclass
+class CombinedModel(BackingOff):
+    """Words, place names, metadata and mentions, combined and calibrated."""
+
+    land: Landscape
+    space: Space
+    tokens: Vocabulary
+    handles: Vocabulary
+    sources: Sources
+    weights: NDArray[np.float64]
+    uses_retweets: bool
+
+    def locate(self, users: Sequence[Timeline], gazetteer: Gazetteer) -> list[Location | None]:
+        answers = []
+        for start in range(0, len(users), _USERS_AT_ONCE):
+            answers += self._locate(users[start : start + _USERS_AT_ONCE], gazetteer)
+        return answers
+
+    def _locate(self, users: Sequence[Timeline], gazetteer: Gazetteer) -> list[Location | None]:
+        evidence = [gather(posts, gazetteer, self.uses_retweets) for posts in users]
+        rows = Rows.of(evidence, self.tokens, self.handles, self.land)
+        scores = np.array(list(self.sources.scores(rows, self.space, self.land)), np.float32)
+        chances = probabilities(scores, self.weights, self.land.prior)
+        best = (chances @ self._worth).argmax(axis=1)
+        answers = self.land.classes.decide(chances, gazetteer, self.min_confidence, best)
+        # With nothing to go on, the answer would only repeat where the training users live.
+        is_blind = ~np.delete(scores, 1, axis=0).any(axis=(0, 2)) & (self.min_confidence > 0)
+        return [
+            self._beyond_the_map(posts, user, gazetteer)
+            or (None if blind else _refined(answer, user))
+            for posts, user, answer, blind in zip(users, evidence, answers, is_blind, strict=True)
+        ]
+
+    @cached_property
+    def _worth(self) -> NDArray[np.float32]:
+        worth = self.land.classes.near.copy()
+        for weight, scale in _WORTH:
+            worth += weight * np.exp(-np.minimum(self.land.km / scale, 30))
+        return worth
+
+    def _beyond_the_map(
+        self, posts: Timeline, user: Evidence, gazetteer: Gazetteer
+    ) -> Location | None:
+        """The classes cannot place a user who says that they are where no training user lives."""
+        if all(len(self.land.votes_of(place)[0]) for place, _ in user.places["posts"]):
+            return None
+        said = DefaultModel().locate([posts], gazetteer)[0]
+        if said is None or len(self.land.votes_of(said)[0]):
+            return None
+        return said if (said.confidence or 0) >= self.min_confidence else None
+
+    def state(self) -> ModelState:
+        sources = self.sources
+        arrays: dict[str, NDArray[Any]] = {
+            **self.land.classes.arrays(),
+            **self.space._asdict(),
+            "prior": self.land.prior,
+            "importance": sources.regression.importance,
+            "token_weights": sources.regression.weights,
+            "source_weights": self.weights,
+        }
+        for index, table in enumerate([sources.local_tokens, *sources.homes_around]):
+            for part in ("data", "indices", "indptr"):
+                arrays[f"table{index}/{part}"] = getattr(table, part)
+        facts = {
+            "tokens": list(self.tokens.columns),
+            "handles": list(self.handles.columns),
+            "tables": 1 + len(sources.homes_around),
+            "uses_retweets": self.uses_retweets,
+        }
+        return ModelState("ours", facts, arrays)
+
+
+def load(state: ModelState) -> CombinedModel:
+    facts, arrays = state.facts, state.arrays
+    land = Landscape(PlaceClasses.from_arrays(arrays), arrays["prior"])
+
+    def table(index: int) -> Sparse:
+        data, indices, starts = (arrays[f"table{index}/{p}"] for p in ("data", "indices", "indptr"))
+        matrix = sparse.csr_matrix((data, indices, starts), (len(starts) - 1, len(land.prior)))
+        matrix.check_format()
+        return matrix
+
+    local, *homes_around = map(table, range(facts["tables"]))
+    return CombinedModel(
+        land,
+        Space(*(arrays[name] for name in Space._fields)),
+        Vocabulary(facts["tokens"]),
+        Vocabulary(facts["handles"]),
+        Sources(Regression(arrays["importance"], arrays["token_weights"]), local, homes_around),
+        arrays["source_weights"],
+        facts["uses_retweets"],
+    )
+
+
+def _refined(answer: Location | None, user: Evidence) -> Location | None:
+    """Return the town that the user names, if the answer is a class around it."""
+    if answer is None or answer.level != "city":
+        return answer
+    point = answer.latitude, answer.longitude
+    towns = [
+        (chance, place)
+        for named in user.places.values()
+        for place, chance in named
+        if chance >= _CLEARLY_NAMED
+        and place.city
+        and kilometres(point, (place.latitude, place.longitude)) <= _SAME_PLACE_KM
+    ]
+    if not towns:
+        return answer
+    return max(towns, key=lambda town: town[0])[1].found_by("text", answer.confidence)
