@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
-from carmen2.gazetteer.entry import COUNTRY, Entry
+from carmen2.gazetteer.entry import COUNTRY, STATE, Entry
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.twins import find_twins
@@ -30,7 +30,9 @@ UNKNOWN = -1
 def counterpart_of(facts: Facts) -> Counterpart:
     """Match a place by its codes, its names and its distance. Its id alone proves nothing."""
     shipped = Gazetteer.open()
-    twin = _same_entry(facts, shipped) or _twin(facts, shipped)
+    if (twin := _same_entry(facts, shipped)) is None:
+        facts = _as_territory(facts, shipped)
+        twin = _twin(facts, shipped)
     if twin is None:
         return Counterpart(UNKNOWN, None, UNKNOWN if facts.city else None)
     # A region such as New England has a name, but is no state.
@@ -54,6 +56,19 @@ def _same_entry(facts: Facts, shipped: Gazetteer) -> Location | None:
         return None
     state = shipped.row_of(facts.state_id or UNKNOWN)
     return entry if state == NO_ROW else shipped.location(row, NO_ROW, state)
+
+
+def _as_territory(facts: Facts, shipped: Gazetteer) -> Facts:
+    """Where a file makes Puerto Rico or Kosovo a state, take it for the country that it is here."""
+    territory = shipped.division_named(facts.state, COUNTRY)
+    stated = shipped.database.countries.get((facts.countrycode or "").upper(), NO_ROW)
+    if (
+        territory in (NO_ROW, stated)
+        or shipped.division_named(facts.state, STATE, stated) != NO_ROW
+    ):
+        return facts
+    code = shipped.location(territory).countrycode
+    return facts._replace(country=facts.state, countrycode=code, state=None, state_id=None)
 
 
 def _twin(facts: Facts, shipped: Gazetteer) -> Location | None:

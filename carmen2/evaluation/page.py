@@ -76,9 +76,12 @@ def _misses(results: Results, unit: str) -> Iterator[str]:
         (miss.asked, miss.truth, n)
         for miss, n in results.misses.commonest(_MISSES_SHOWN, answered=False)
     ]
-    yield '<h2>Commonest misses</h2><div class="misses">'
+    yield "<h2>Commonest misses</h2>"
+    yield '<p class="note">People travel, so a miss need not be a misreading.</p><div class="misses">'
     if wrong:
-        yield table(("Evidence", "Wrong answer", "Sent from, for example", unit), wrong, labels=3)
+        yield table(
+            ("Evidence", "Answer, far off", "Sent from, for example", unit), wrong, labels=3
+        )
     if silent:
         yield table(("No answer for", "Sent from, for example", unit), silent, labels=2)
     yield "</div>" if wrong or silent else '<p class="note">None.</p></div>'

@@ -68,6 +68,11 @@ def evaluate(
         raise InputError(problems[0])
     if not evaluation.n:
         raise InputError(f"no tweet has a geotag that can serve as truth. {evaluation.summary()}")
+    if per_user and not totals.has_users:
+        raise InputError(
+            "no tweet names its user, so users cannot be counted once; "
+            "in a table, give the column with --column user_id=NAME"
+        )
     return evaluation
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from carmen2.evaluation.groups import UNRESOLVED, Groups, groups_of
+from carmen2.evaluation.groups import UNKNOWN, UNRESOLVED, Groups, groups_of
 from carmen2.evaluation.misses import Miss, misses_among
 from carmen2.evaluation.tasks import Task
 from carmen2.evaluation.truth import Truth, truth_of
@@ -76,7 +76,9 @@ def scores_of(
     for resolutions in answers:
         locations = [each and each[1] for each in resolutions]
         verdicts = judge(locations, truths)
-        methods = [(each.resolution_method or "") if each else UNRESOLVED for each in locations]
+        methods = [
+            (each.resolution_method or UNKNOWN) if each else UNRESOLVED for each in locations
+        ]
         marks.append(Marks(verdicts, methods, misses_among(asked, locations, truths, verdicts)))
     return Scores(
         [user_of(post) for post in posts],

@@ -66,6 +66,7 @@ class Totals:
     def __init__(self, task: Task, systems: int, *, per_user: bool) -> None:
         self.results = [Results(task) for _ in range(systems)]
         self.left_out: Counter[str] = Counter()
+        self.has_users = False
         self._users = SeenIds() if per_user else None
 
     def add_all(self, chunks: Iterable[Scores]) -> None:
@@ -99,6 +100,7 @@ class Totals:
             )
 
     def _counted(self, users: Sequence[str]) -> NDArray[np.bool_]:
+        self.has_users = self.has_users or any(users)
         counted = np.ones(len(users), bool)
         if self._users is not None and (later := self._users.repeats(keys_of(users))):
             counted[list(later)] = False

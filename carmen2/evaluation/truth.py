@@ -6,11 +6,11 @@ from functools import cache
 from typing import NamedTuple
 
 from carmen2.evaluation.tasks import COORDINATES, PAPER, PLACE, Task
-from carmen2.learning.homes import geotag_of
 from carmen2.location import Location
 from carmen2.posts.post import Place, Point, Post
 from carmen2.resolver import Resolver, get_resolver
 from carmen2.resolvers.geotag import contradicts_itself, is_stock_centre
+from carmen2.resolvers.true_point import geotag_of
 
 #: Why a post has no truth.
 NO_GEOTAG = "without a geotag"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from math import nan
 from typing import Final
 
@@ -14,6 +14,7 @@ from pyproj import Geod
 from carmen2.evaluation.counterparts import counterpart_of
 from carmen2.evaluation.truth import Truth
 from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.sphere import KM_PER_MILE, kilometres
 from carmen2.gazetteer.twins import SAME_CITY_KM
 from carmen2.location import Location
@@ -57,7 +58,11 @@ def _matches(answer: Location | None, truth: Truth) -> _Matches:
         return _by_exact_names(answer, truth.place) if truth.place else _NOT_JUDGED
     given, true = counterpart_of(answer.facts), counterpart_of(truth.location.facts)
     city = _compared(given.city, true.city)
-    if city == WRONG and given.country == true.country and _is_town_of_place(answer, truth):
+    if (
+        city == WRONG
+        and given.country == true.country
+        and _is_town_of_place(answer, given.city, truth)
+    ):
         city = RIGHT
     return _compared(given.country, true.country), _compared(given.state, true.state), city
 
@@ -66,17 +71,22 @@ def _compared(given: int | None, true: int | None) -> int:
     return UNJUDGED if given is None or true is None else given == true
 
 
-def _is_town_of_place(answer: Location, truth: Truth) -> bool:
+def _is_town_of_place(answer: Location, city: int | None, truth: Truth) -> bool:
     """Whether the answer is a nearby city that bears the Place's name, as a suburb may."""
-    if truth.place is None or truth.point is None or truth.place.kind != "city":
+    place, point = truth.place, truth.point
+    if place is None or point is None or place.kind != "city":
         return False
-    if kilometres((answer.latitude, answer.longitude), truth.point) > SAME_CITY_KM:
+    if answer.city != place.name and city not in _cities_named(place.name):
         return False
-    shipped = Gazetteer.open()
-    named = (shipped.location(each.row) for each in candidates(shipped, truth.place.name))
-    city = counterpart_of(answer.facts).city
-    return answer.city == truth.place.name or any(
-        counterpart_of(each.facts).city == city for each in named
+    return kilometres((answer.latitude, answer.longitude), point) <= SAME_CITY_KM
+
+
+@lru_cache(1 << 15)
+def _cities_named(name: str) -> tuple[int, ...]:
+    ids = Gazetteer.open().database.ids
+    return tuple(
+        ids[row if record.part_of == NO_ROW else record.part_of]
+        for row, _, record in candidates(Gazetteer.open(), name)
     )
 
 

@@ -1,0 +1,147 @@
+import csv
+import gzip
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from evaluation.made_up import MIXED, by_group, tweet, write
+
+import carmen2
+from carmen2.batch.settings import Reading
+from carmen2.cli import main
+from carmen2.errors import InputError
+
+KEYS = "database by group n coverage mr_country mr_admin mr_city mean_miles median_miles acc_10 acc_100 acc_1000"  # noqa: E501
+SHARED = Path(__file__).parents[3] / "shared"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfd):
+    """Run the command beside in.jsonl. Return its exit code, output and messages."""
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "in.jsonl", MIXED)
+    return lambda line: (main(["evaluate", *line.split()]), *capfd.readouterr())
+
+
+def test_the_table_the_files_and_python_agree(run):
+    code, table, messages = run("in.jsonl --by language --by year --json a.json --csv a.csv")
+    rows = json.loads(Path("a.json").read_text())
+    assert (code, rows) == (0, carmen2.evaluate("in.jsonl", by="language,year").rows)
+    assert list(rows[0])[:13] == KEYS.split()
+    cells = [{k: "" if v is None else str(v) for k, v in row.items()} for row in rows]
+    assert list(csv.DictReader(Path("a.csv").read_text().splitlines())) == cells
+    assert "Coverage 71.4% 35.9-91.8 5 of 7" in " ".join(table.split())
+    assert "By year" in table and "By country" not in table
+    assert "Read 7 lines" in messages
+
+
+def test_json_on_standard_output_stands_alone(run):
+    _, output, _ = run("in.jsonl --json - --order profile --order timezone")
+    assert [row["order"] for row in json.loads(output)[:2]] == ["profile", "timezone"]
+
+
+def test_a_text_model_goes_where_an_order_puts_it_or_else_last(run):
+    def orders(flags):
+        rows = json.loads(run(f"in.jsonl --json - --text-model default {flags}")[1])
+        return [row["order"] for row in rows if row["by"] == "all"]
+
+    assert orders("") == ["profile,text"]
+    assert orders("--order profile --order profile,text") == ["profile", "profile,text"]
+
+
+def test_filters(run):
+    bot = '<a href="https://example.org">Jobs</a>'
+    records = [tweet("", id=1), tweet("", id=1), tweet("", text="RT @a: b"), tweet("", source=bot)]
+    write(Path("some.jsonl"), records)
+    _, table, _ = run("some.jsonl --no-retweets --exclude-source jobs --drop-duplicates")
+    summary = " ".join(table.split())
+    assert "scored 1 tweets" in summary
+    assert all(f"1 {each}" in summary for each in ("duplicates", "retweets", "excluded sources"))
+
+
+def test_a_table_is_read_like_tweets(run):
+    Path("in.csv").write_text('user_location,lat,lon,lang\n"Baltimore, MD",39.29,-76.61,=1+1\n')
+    _, output, _ = run("in.csv --by language --csv -")
+    rows = list(csv.DictReader(output.splitlines()))
+    assert (rows[0]["mr_city"], rows[-1]["group"]) == ("1.0", "'=1+1")
+
+
+def test_data_cannot_steer_the_terminal(run):
+    write(Path("odd.jsonl"), [tweet("", lang="\x1b[2J")])
+    table = run("odd.jsonl --by language")[1]
+    assert "\x1b" not in table and "\\x1b" in table
+
+
+def test_a_cut_archive_is_scored_as_far_as_it_goes_and_fails_the_run(run):
+    Path("cut.gz").write_bytes(gzip.compress(Path("in.jsonl").read_bytes())[:-8])
+    code, table, messages = run("cut.gz")
+    assert code == 1 and "scored 7 tweets" in table and "cut.gz" in messages
+    with pytest.raises(InputError, match=r"cut\.gz"):
+        carmen2.evaluate("cut.gz")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--json in.jsonl", "is also an input"),
+        ("--json a --csv a", "is also another output"),
+        ("--json - --csv -", "standard output"),
+        ("--html absent/a.html", "no folder absent"),
+        ("--csv .", "is a folder"),
+        ("--by month", "cannot group by 'month'"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_work(run, flags, message):
+    before = Path("in.jsonl").read_bytes()
+    code, table, messages = run(f"in.jsonl {flags}")
+    assert (code, table, Path("in.jsonl").read_bytes()) == (2, "", before)
+    assert message in messages
+
+
+@pytest.fixture
+def large(tmp_path):
+    """Several chunks in each of two files, with users who span them."""
+    records = [
+        {**each, "user": {**each["user"], "id_str": str(number % 500)}, "padding": "x" * 5000}
+        for number, each in enumerate(MIXED * 130)
+    ]
+    return [write(tmp_path / "a.jsonl", records[:450]), write(tmp_path / "b.jsonl", records[450:])]
+
+
+@pytest.mark.parametrize(("per_user", "n"), [(False, 910), (True, 500)])
+def test_cores_do_not_change_the_result(large, per_user, n):
+    one, two = (carmen2.evaluate(large, per_user=per_user, reading=Reading(c)).rows for c in (1, 2))
+    assert one == two and one[0]["n"] == n
+
+
+def test_batches_do_not_change_the_result(large, monkeypatch):
+    whole = carmen2.evaluate(large, per_user=True, by="country")
+    monkeypatch.setattr("carmen2.evaluation.totals._POSTS_AT_ONCE", 1)
+    parts = carmen2.evaluate(large, per_user=True, by="country")
+    assert parts.rows == [pytest.approx(row) for row in whole.rows]
+
+
+def test_a_cluster_gives_the_same_result(large):
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster:
+        reading = Reading(scheduler=cluster.scheduler_address)
+        remote = carmen2.evaluate(large, per_user=True, reading=reading)
+    assert remote.rows == carmen2.evaluate(large, per_user=True).rows
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="needs real tweets")
+def test_coverage_agrees_with_an_independent_scorer(tmp_path):
+    with gzip.open(SHARED / "data/tweets/world.jsonl.gz") as lines:
+        tweets = [json.loads(next(lines)) for _ in range(1500)]
+    # Rows that both count: a city's Place, with no point that could contradict it.
+    towns = [t | {"coordinates": None, "geo": None} for t in tweets if t.get("place")]
+    towns = [t for t in towns if t["place"]["place_type"] == "city" and t["place"]["country_code"]]
+    path = tmp_path / "towns.gz"
+    path.write_bytes(gzip.compress(write(tmp_path / "towns", towns).read_bytes(), 1))
+    command = [sys.executable, SHARED / "bench/accuracy.py", "--tweets", path, "--tasks", "profile"]
+    theirs = json.loads(subprocess.check_output([*command, "--json"]))["profile: coverage"]
+    ours = by_group(carmen2.evaluate(path).rows, "evidence")["with a profile"]
+    assert 100 * ours["coverage"] == pytest.approx(theirs, abs=0.1)
