@@ -56,7 +56,7 @@ class Annotate(NamedTuple):
     target: str
     notices: str | None
 
-    def __call__(self, chunk: Chunk) -> Outcome:
+    def do(self, chunk: Chunk) -> Outcome:
         resolver, all_evidence, coarsen, observer = annotation = self.annotation
         details = resolver.needs_details or self.form.needs_details or observer is not None
         batch = chunk.read(details, resolver.needs_raw)

@@ -7,6 +7,7 @@ import tarfile
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -26,7 +27,7 @@ _LONGEST_ZIP_DESCRIPTOR = 24
 def tar_members(stream: Stream) -> Iterator[Member]:
     """Yield the regular files of a tar archive. Nothing is extracted to disk."""
     try:
-        with tarfile.TarFile(fileobj=stream) as archive:  # type: ignore[arg-type]
+        with tarfile.TarFile(fileobj=stream) as archive:
             while (member := archive.next()) is not None:
                 archive.members.clear()  # type: ignore[attr-defined]
                 if member.isreg() and not member.issparse():
@@ -45,7 +46,8 @@ def zip_members(stream: Stream, path: str | None) -> Iterator[Member]:
     """Yield the files of a zip archive. Its directory comes last, so a pipe is saved first."""
     with Path(path).open("rb") if path else tempfile.TemporaryFile() as file:
         if not path:
-            file.writelines(stream.blocks())
+            with suppress(DamageError):  # the zip then shows it too, after what it can give
+                file.writelines(stream.blocks())
         yield from _zip_members(file)
 
 

@@ -34,6 +34,7 @@ class Batch:
         self.broken = broken or []
         self.notices = notices or []
         self.has_location_field = has_location_field  # None: only blanks and known notices
+        self.span: int | None = None  # lines of the file, where `tally.lines` counts rows
 
 
 class Chunk(Protocol):

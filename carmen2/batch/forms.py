@@ -42,13 +42,18 @@ class Form(Protocol):
         """Return the piece of output for one chunk."""
 
 
-def choose_form(output_name: str, input_form: str, table_options: Any) -> Form:
-    """Return JSON lines, unless the input, the output's name or the options call for a table."""
+def choose_form(
+    output_name: str, input_form: str, table_options: Any, resolvers: Sequence[str]
+) -> Form:
+    """Return JSON lines, unless the input, the output's name or the options call for a table.
+
+    `resolvers` are those whose own answers are written too.
+    """
     from carmen2.batch.json.splicing import JsonLines
 
     form = None
     if input_form != "json" or table_options is not None or _TABLE_NAME.search(output_name):
         from carmen2.batch.tables.seam import table_form
 
-        form = table_form(output_name, input_form, table_options)
+        form = table_form(output_name, input_form, table_options, resolvers)
     return form or JsonLines()

@@ -35,7 +35,9 @@ def list_files(paths: PathLike | Iterable[PathLike], leave_out: Iterable[Path] =
 
 def as_names(paths: PathLike | Iterable[PathLike]) -> list[str]:
     """Take one path or many."""
-    return list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    return [
+        os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+    ]
 
 
 def absolute_names(files: list[str]) -> list[str]:

@@ -73,7 +73,8 @@ def _plan(sources: list[str], folders: list[Path | None], suffix: str | None) ->
         relative = os.path.relpath(name, root)
         names = _output_name(relative, suffix), f"{relative}.notices", f"{relative}.rejects"
         target, notices, rejects = (
-            folder and str(folder / each) for folder, each in zip(folders, names, strict=True)
+            str(folder / each) if folder else None
+            for folder, each in zip(folders, names, strict=True)
         )
         jobs.append(FileJob(name, str(target), notices, rejects))
     return jobs
@@ -99,7 +100,7 @@ def _run(
 
         names = absolute_names([job.source for job in jobs])
         sent = [job._replace(source=name) for job, name in zip(jobs, names, strict=True)]
-        accounts = map_on_cluster(reading.scheduler, task, sent)
+        accounts = (account for account in map_on_cluster(reading.scheduler, task, sent))
     elif max(sizes, default=0) * cores <= sum(sizes):
         # A file to each core also shares out the decompression.
         accounts = ordered_map(task, jobs, cores, coarse=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import sys
 from collections import deque
@@ -30,7 +31,22 @@ def ordered_map(
     None among the tasks asks for all results so far before the next task is fetched.
     `coarse` suits long, uneven tasks with small results: no worker waits for a slow one.
     """
-    tasks = iter(tasks)
+    thresholds = gc.get_threshold()
+    _collect_seldom()
+    try:
+        yield from _map(function, iter(tasks), cores, coarse)
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+def _collect_seldom() -> None:
+    # By default each chunk's records would set off passes over all of the resolvers' caches.
+    gc.set_threshold(100_000, 20, 100)
+
+
+def _map(
+    function: Callable[[Task], Result], tasks: Iterator[Task | None], cores: int, coarse: bool
+) -> Iterator[Result]:
     first: list[Task] = []
     for task in tasks:
         if task is not None:
@@ -70,6 +86,7 @@ def map_spawned(
 def _adopt(function: Callable[[Any], Any]) -> None:
     global _function
     _function = function
+    _collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 

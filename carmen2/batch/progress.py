@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from carmen2.batch.chunks import Part
-from carmen2.batch.settings import CHUNK_BYTES
+from carmen2.batch.chunks import Chunk, Part
+from carmen2.batch.json.batch import LinesOfFile
 
 
 @contextmanager
@@ -22,9 +22,11 @@ def progress_bar(is_shown: bool, size: int) -> Iterator[Callable[[int], object]]
         monitor_interval = 0  # no thread, since workers are forked
 
     with Bar(total=size or None, unit="B", unit_scale=True, leave=False, delay=0.3) as bar:
-        yield lambda done: bar.update(min(done, size or done) - bar.n)
+        yield lambda done: bar.update(max(done - bar.n, 0))
 
 
-def progress_in(file: BinaryIO, part: Part, chunk_count: int) -> int:
-    """Estimate how much of an input has been cut. Pipes and plain files go by their chunks."""
-    return file.tell() if part.path is None and file.seekable() else chunk_count * CHUNK_BYTES
+def progress_in(file: BinaryIO, part: Part, chunk: Chunk) -> int:
+    """Return how much of an input has been cut, up to this chunk."""
+    if isinstance(chunk, LinesOfFile):
+        return chunk.start + chunk.size
+    return file.tell() if file.seekable() else part.stream.tell()

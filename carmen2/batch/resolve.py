@@ -80,7 +80,7 @@ def run_job(
     """Resolve one input."""
     walk = Walk([job.source], reading)
     (account,) = walk.accounts
-    shape = _Shape(job.target, reading)
+    shape = _Shape(job.target, reading, annotation)
     with closing(walk.chunks(shape.admit)) as chunks, ExitStack() as outputs:
         first = next(chunks, None)
         if first is None and account.problems:
@@ -88,13 +88,13 @@ def run_job(
             if reading.strict:
                 raise InputError(account.problems[0])
             return account
-        form = shape.form or choose_form(job.target, "json", reading.table)
-        head = shape.head if shape.form else b""
-        write = outputs.enter_context(_writer(job.target, form, head, durable))
+        form = shape.form or shape.form_for("json")
+        write = outputs.enter_context(_writer(job.target, form, shape.head, durable))
         write_notices = outputs.enter_context(_byte_writer(job.notices))
         write_rejects = outputs.enter_context(_byte_writer(job.rejects))
-        work = Annotate(annotation, form, job.target, job.notices)
-        for outcome in outputs.enter_context(closing(walk.outcomes(work, chain([first], chunks)))):
+        work = Annotate(annotation, form, job.target, job.notices).do
+        outcomes = outputs.enter_context(closing(walk.outcomes(work, chain([first], chunks))))
+        for _, outcome in outcomes:
             piece: Piece = outcome.result
             write(piece.output)
             write_notices(piece.notices)
@@ -108,15 +108,19 @@ def run_job(
 class _Shape:
     """The form of an output, which its first part sets and the others must fit."""
 
-    def __init__(self, target: str, reading: Reading) -> None:
+    def __init__(self, target: str, reading: Reading, annotation: Annotation) -> None:
         self._target = target
-        self._reading = reading
+        self._table = reading.table
+        self._resolvers = annotation.resolver.order if annotation.all_evidence else ()
         self._input_form = ""
         self.form: Form | None = None
         self.head = b""
 
+    def form_for(self, input_form: str) -> Form:
+        return choose_form(self._target, input_form, self._table, self._resolvers)
+
     def admit(self, part: Part, first_chunk: Chunk) -> None:
-        form = self.form or choose_form(self._target, part.form, self._reading.table)
+        form = self.form or self.form_for(part.form)
         is_alike = self.form is None or part.form == self._input_form
         head = form.head(first_chunk) if is_alike and form.is_bytes else b""
         if self.form is None:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from itertools import repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from carmen2.batch.accounts import Account, Tally, total
@@ -29,7 +30,7 @@ class _Work(NamedTuple):
     raw: bool
     filters: Filters
 
-    def __call__(self, task: _Task) -> Outcome:
+    def do(self, task: _Task) -> Outcome:
         chunk, repeats = task
         batch = chunk.read(self.details or self.filters.needs_details, self.raw)
         posts = batch.posts
@@ -65,9 +66,13 @@ class Scan(Generic[Result]):
         return not any(account.problems for account in self.accounts)
 
     def __iter__(self) -> Iterator[Result]:
+        return (result for _, result in self.by_input())
+
+    def by_input(self) -> Iterator[tuple[Account, Result]]:
+        """Yield each result with the account of the input that it comes from."""
         return self._here() if self._reading.scheduler is None else self._on_cluster()
 
-    def _here(self) -> Iterator[Result]:
+    def _here(self) -> Iterator[tuple[Account, Result]]:
         walk = Walk(self._files, self._reading)
         self.accounts = walk.accounts
         with closing(walk.chunks()) as chunks:
@@ -75,11 +80,11 @@ class Scan(Generic[Result]):
                 tasks = _with_no_repeats(chunks)
             else:
                 tasks = _with_repeats(chunks, self._reading.core_count())
-            with closing(tasks), closing(walk.outcomes(self._work, tasks)) as outcomes:
-                for outcome in outcomes:
-                    yield from outcome.result
+            with closing(tasks), closing(walk.outcomes(self._work.do, tasks)) as outcomes:
+                for account, outcome in outcomes:
+                    yield from zip(repeat(account), outcome.result)
 
-    def _on_cluster(self) -> Iterator[Result]:
+    def _on_cluster(self) -> Iterator[tuple[Account, Result]]:
         from carmen2.batch.dask import map_on_cluster
 
         if not self._work.filters.duplicates:
@@ -89,7 +94,7 @@ class Scan(Generic[Result]):
         address = str(self._reading.scheduler)
         for results, account in map_on_cluster(address, task, absolute_names(self._files)):
             self.accounts.append(account)
-            yield from results
+            yield from zip(repeat(account), results)
 
 
 def scan(

@@ -26,6 +26,7 @@ class Stream(io.RawIOBase):
         self._held = b""
         self._start = 0
         self._position = 0
+        self._is_idle = False
         self._damage: DamageError | None = None
         #: Whether the last `read_ready` came back short because the source paused.
         self.is_paused = False
@@ -84,10 +85,10 @@ class Stream(io.RawIOBase):
                 pieces.append(piece)
                 self._start += len(piece)
                 missing -= len(piece)
-            elif not self._advance():
-                break
-            elif not (self._held or wait) and pieces and pieces[-1].endswith(b"\n"):
+            elif self._is_idle and not wait and pieces and pieces[-1].endswith(b"\n"):
                 self.is_paused = True
+                break
+            elif not self._advance():
                 break
         if self._damage and size and not pieces:
             raise self._damage
@@ -102,6 +103,7 @@ class Stream(io.RawIOBase):
         except DamageError as damage:
             self._damage = damage
             return False
+        self._is_idle = not self._held
         return True
 
 

@@ -25,6 +25,7 @@ class Outcome(NamedTuple):
 
     result: Any
     tally: Tally
+    span: int
     broken: list[Broken]
     has_location_field: bool | None
 
@@ -33,7 +34,8 @@ def outcome_of(batch: Batch, result: Any) -> Outcome:
     """Close a batch's counts."""
     batch.tally.posts = len(batch.posts)
     batch.tally.broken = sum(bool(each.cause) for each in batch.broken)
-    return Outcome(result, batch.tally, batch.broken, batch.has_location_field)
+    span = batch.tally.lines if batch.span is None else batch.span
+    return Outcome(result, batch.tally, span, batch.broken, batch.has_location_field)
 
 
 class _Origin:
@@ -66,9 +68,9 @@ class Walk:
                     path = None if name == STANDARD_STREAM else name
                     for part in parts_of(file, path, account):
                         origin = _Origin(part.name, account)
-                        for count, chunk in enumerate(self._cut(part, account, admit), 1):
+                        for chunk in self._cut(part, account, admit):
                             if chunk is not None:
-                                done = progress_in(file, part, count)
+                                done = progress_in(file, part, chunk)
                                 self._origins.append((origin, passed + done))
                             yield chunk
                         if account.problems and self._reading.strict:
@@ -95,7 +97,7 @@ class Walk:
 
     def outcomes(
         self, work: Callable[[Any], Outcome], tasks: Iterable[Any]
-    ) -> Generator[Outcome, None, None]:
+    ) -> Generator[tuple[Account, Outcome], None, None]:
         """Run `work` on each task, and yield the outcomes in order as they are accounted for."""
         size = sum(map(size_of, self._files))
         with (
@@ -106,7 +108,7 @@ class Walk:
                 origin, done = self._origins.popleft()
                 self._enter(origin, outcome)
                 advance_to(done)
-                yield outcome
+                yield origin.account, outcome
         self._close_accounts()
 
     def _enter(self, origin: _Origin, outcome: Outcome) -> None:
@@ -117,7 +119,7 @@ class Walk:
                 if self._reading.strict:
                     raise InputError(message)
                 account.broken_lines.append(message)
-        origin.lines += outcome.tally.lines
+        origin.lines += outcome.span
         account.tally.add(outcome.tally)
         if outcome.has_location_field is not None and not self._verdicts.get(account.name):
             self._verdicts[account.name] = outcome.has_location_field

@@ -37,8 +37,8 @@ def add_resolver_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--hints",
-        action=argparse.BooleanOptionalAction,
-        help="let language and time zone choose among a profile's readings (the default)",
+        choices=("none", "language", "all"),
+        help="what may choose among a profile's readings; all adds the time zone (default: all)",
     )
     add("--learned", metavar="PATH", help="place names from carmen2 learn")
     add("--text-model", metavar="PATH", help="a model from carmen2 train; adds the text resolver")

@@ -42,7 +42,12 @@ def accounting(accounts: Sequence[Account]) -> Iterator[str]:
 
 def statistics(tally: Tally) -> Iterator[str]:
     """Yield the lines of ``--statistics``."""
-    yield f"Tweets with each kind of evidence: {_listed(tally.evidence)}."
+    kinds = {
+        "with a Place": "place",
+        "with coordinates": "coordinates",
+        "with a profile": "profile",
+    }
+    yield f"Tweets: {_listed({label: tally.evidence[kind] for label, kind in kinds.items()})}."
     levels = {f"to a {level}": tally.levels[level] for level in reversed(LEVELS)}
     yield f"Resolved {_listed(levels)}."
     methods = {f"by {name}": count for name, count in tally.methods.most_common()}

@@ -46,6 +46,11 @@ class Details(NamedTuple):
     mentions: tuple[str, ...] = ()  # screen names
     urls: tuple[str, ...] = ()
 
+    @property
+    def author(self) -> str:
+        """What tells this user from others: the id, or else the screen name."""
+        return self.user_id or self.screen_name.lower()
+
 
 class Post(NamedTuple):
     """The evidence in one post. Absent strings are empty."""

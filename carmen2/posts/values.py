@@ -29,7 +29,7 @@ def items(value: Any) -> list[Any]:
     """Return a JSON array. Frames read from Parquet hold NumPy arrays in place of lists."""
     if type(value) is list:
         return value
-    if isinstance(value, list | tuple) or getattr(value, "ndim", 0):
+    if isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0:
         return list(value)
     return []
 
@@ -108,7 +108,21 @@ def bbox(edges: Any) -> Box | None:
 
 def polygon_box(geometry: Any) -> Box | None:
     """Read a GeoJSON polygon whose corners come in any order, or a single point."""
-    corners = items(mapping(geometry).get("coordinates"))
+    corners = mapping(geometry).get("coordinates")
+    try:  # Twitter's own ring, which nearly every Place has
+        [[[west, south], [x1, y1], [east, north], [x3, y3]]] = corners  # type: ignore[misc]
+        if (
+            type(west) is type(south) is type(east) is type(north) is float
+            and -180 <= west < east <= 180
+            and east - west <= 180
+            and west * east * south * north
+            and -90 <= south < north <= 90
+            and (x1, y1, x3, y3) in ((west, north, east, south), (east, south, west, north))
+        ):
+            return Box(south, west, north, east)
+    except (TypeError, ValueError):
+        pass
+    corners = items(corners)
     first = items(corners[0]) if corners else []
     if not first:
         return _box_around([corners])
@@ -116,10 +130,11 @@ def polygon_box(geometry: Any) -> Box | None:
 
 
 def _box_around(corners: list[Any]) -> Box | None:
+    # A corner at 0, 0 is a placeholder, like a fix there.
     points = list(map(lon_lat, corners))
     if not points or None in points:
         return None
-    latitudes, longitudes = zip(*points, strict=True)  # type: ignore[misc]
+    latitudes, longitudes = zip(*points, strict=True)
     south, north = min(latitudes), max(latitudes)
     west, east = min(longitudes), max(longitudes)
     # The short way round crosses the antimeridian. A sliver there is no place, though: it is

@@ -36,7 +36,7 @@ def decode_leniently(line: bytes) -> list[tuple[bytes, dict[str, Any]]]:
     if _BLANK.fullmatch(line):
         return []
     if line.lstrip().startswith(b'"{'):
-        line = str(_load(line)).encode()
+        line = one_line(str(_load(line)).encode())
     values = _split(line)
     if len(values) == 1 and values[0] == line.strip():
         return [(line, _load(line))]
@@ -45,7 +45,7 @@ def decode_leniently(line: bytes) -> list[tuple[bytes, dict[str, Any]]]:
 
 def _split(line: bytes) -> list[bytes]:
     line = line.rstrip()
-    values = []
+    values: list[bytes] = []
     depth = position = 0
     while True:
         gap = _BETWEEN_RECORDS.match(line, position)

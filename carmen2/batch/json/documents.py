@@ -66,6 +66,8 @@ class Cutter:
         if breaks := gap.count(b"\n"):
             self._line_breaks += breaks
             self._indent = gap.rpartition(b"\n")[2]
+        if gap.rpartition(b"\n")[2].strip():
+            self._indent = None
 
     def _take_value(self) -> None:
         end = value_end(self._data, self._position)
@@ -104,7 +106,7 @@ class Cutter:
         """The next record is indented like this one, or else opens with the same key."""
         if opening := _OPENING.match(self._data, self._position):
             self._opening = opening[0]
-        marks = [rb"\}[\s,]{0,200}(?=%s)" % re.escape(self._opening)]
+        marks = [rb"\}[\s,\[\]]{0,200}(?=%s)" % re.escape(self._opening)]
         if self._indent is not None:
             by_indent = rb"\n%s(?=\{)" % re.escape(self._indent[:200])
             marks = [by_indent] if self._indent else [by_indent, *marks]

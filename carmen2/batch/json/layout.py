@@ -38,5 +38,5 @@ def _is_lines(head: bytes) -> bool:
         # The first value outruns the head. Cutting by value is right for lines too, only slower.
         return False
     except ValueError:
-        return True
+        return b"\n" in head
     return b"\n" not in head[:end] and _LINE_END.match(head, end) is not None

@@ -47,7 +47,7 @@ class JsonLines:
             if key := page_key(record):
                 lines.append(_with_page_findings(line, record, key, findings))
             else:
-                lines.append(_with_finding(line, record, *next(findings)))
+                lines.append(with_finding(line, record, *next(findings)))
         return b"".join(lines)
 
 
@@ -58,18 +58,20 @@ def _with_page_findings(
     held = next(member for member in reversed(members(line)) if member.key == key)
     is_list = isinstance(page[key], list)
     spans = elements(line, held.value_start) if is_list else [(held.value_start, held.end)]
-    pieces, done = [], 0
+    pieces: list[bytes] = []
+    done = 0
     for (start, end), entry in zip(spans, page_entries(page, key), strict=True):
         finding = next(findings)
         if isinstance(entry, dict):
-            pieces += line[done:start], _with_finding(line[start:end], entry, *finding)
+            pieces += line[done:start], with_finding(line[start:end], entry, *finding)
             done = end
     return b"".join((*pieces, line[done:]))
 
 
-def _with_finding(
+def with_finding(
     text: bytes, record: dict[str, Any], answer: Resolution | None, evidence: Evidence | None
 ) -> bytes:
+    """Return the text of an object with this result in place of any earlier one."""
     key = RESULT_KEYS[0]
     if not _OUR_KEYS.isdisjoint(record):
         earlier = {name for name in RESULT_KEYS if is_result(record.get(name))}
@@ -96,7 +98,7 @@ def _without(text: bytes, keys: set[str]) -> bytes:
     if not keys:
         return text
     found = members(text)
-    pieces = []
+    pieces: list[bytes] = []
     done = found[0].start
     for member in found:
         if member.key not in keys:

@@ -1,0 +1,170 @@
+import json
+import tracemalloc
+
+import pytest
+from batch.helpers import ids_of, lines, padded, records_of, tweet
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from carmen2.batch.json import documents
+from carmen2.batch.scan import scan
+from carmen2.batch.settings import MAX_RECORD_BYTES, Reading
+from carmen2.errors import InputError
+
+LAYOUTS = {
+    "lines": lambda records: lines(*records).decode(),
+    "no last newline": lambda records: lines(*records).decode().rstrip(),
+    "CRLF": lambda records: "\r\n\r\n".join(map(json.dumps, records)),
+    "CR": lambda records: "\r".join(map(json.dumps, records)),
+    "trailing commas": lambda records: "".join(json.dumps(each) + ",\n" for each in records),
+    "concatenated": lambda records: "".join(map(json.dumps, records)),
+    "pretty": lambda records: "".join(json.dumps(each, indent=2) for each in records),
+    "pretty lines": lambda records: "\n".join(json.dumps(each, indent=2) for each in records),
+    "array": json.dumps,
+    "pretty array": lambda records: json.dumps(records, indent="\t", ensure_ascii=False),
+    "arrays": lambda records: "\n".join(json.dumps([each]) for each in records),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_every_layout_gives_the_same_records(resolve, layout, encoding):
+    records = [tweet(1), tweet(2, "São Paulo", text='}{ "],\n['), tweet(3, "")]
+    output, account = resolve(LAYOUTS[layout](records).encode(encoding))
+    assert records_of(output) == records_of(resolve(lines(*records))[0])
+    assert (account.problems, account.tally.broken, account.tally.records) == ([], 0, 3)
+
+
+@pytest.mark.parametrize("layout", ["lines", "concatenated", "pretty array"])
+def test_cores_change_nothing(resolve, layout):
+    records = padded(900)
+    data = LAYOUTS[layout](records).encode()
+    output, account = resolve(data, cores=1)
+    assert ids_of(output) == [record["id"] for record in records]
+    assert account.tally.lines == len(data.splitlines())
+    assert resolve(data, cores=3) == (output, account)
+
+
+@settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    st.sampled_from(list(LAYOUTS)),
+    st.lists(st.text(max_size=9) | st.floats() | st.lists(st.none()), min_size=1, max_size=9),
+    st.integers(1, 90),
+)
+def test_values_may_be_cut_anywhere_between_reads(resolve, monkeypatch, layout, values, size):
+    monkeypatch.setattr(documents, "CHUNK_BYTES", size)
+    monkeypatch.setattr(documents, "_OVERLAP_BYTES", 3)
+    records = [tweet(1, "", value=value) for value in values]
+    output, _ = resolve(LAYOUTS[layout](records).encode())
+    assert json.dumps(records_of(output)) == json.dumps(records)
+
+
+def test_every_line_is_accounted_for(resolve, tmp_path):
+    notices = lines({"delete": {"id": 1}}, {"brand_new": {"a": 1}}, {"errors": [], "meta": {}})
+    broken = [b'{"id": 5, "user": {"loc\n', b"404\n", b'{"id": 6} oops\n', b"[" * 9999 + b"\n"]
+    data = lines(*padded(300)) + notices + b"\r\n" + b"".join(broken) + lines(tweet(7, warning=1))
+    kept = {name: tmp_path / name for name in ("notices", "rejects")}
+    output, account = resolve(data, cores=2, **kept)
+    tally = account.tally
+    assert (tally.lines, tally.records, tally.notices, tally.blank) == (309, 301, 3, 1)
+    assert [each.split(": ")[0] for each in account.broken_lines] == [
+        f"{tmp_path / 'in'}:{number}" for number in range(305, 309)
+    ]
+    assert (tally.broken, account.problems, ids_of(output)[-1]) == (4, [], 7)
+    assert kept["notices"].read_bytes() == notices
+    assert kept["rejects"].read_bytes() == b"".join(broken)
+
+
+def test_strict_stops_and_leaves_nothing(resolve, tmp_path):
+    with pytest.raises(InputError, match=r"in:2: not valid JSON: it is cut short"):
+        resolve(lines(tweet(1)) + b'{"id":\n', strict=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("victim", [0, 1])
+def test_a_broken_record_costs_only_itself(resolve, layout, victim):
+    records = [tweet(number, mark="X" * (number == victim)) for number in range(3)]
+    text = LAYOUTS[layout](records).replace('"X"', "oops")
+    output, account = resolve(text.encode())
+    assert ids_of(output) == [number for number in range(3) if number != victim]
+    assert (account.tally.broken, account.problems) == (1, [])
+
+
+def test_a_broken_record_is_reported_at_the_line_where_it_begins(resolve):
+    text = json.dumps([tweet(1), tweet(2, mark="X"), tweet(3)], indent=1).replace('"X"', "oops")
+    assert ":10: not valid JSON" in resolve(text.encode())[1].broken_lines[0]
+
+
+@pytest.mark.parametrize(("missing", "ids"), [(1, [1, 2]), (20, [1])])
+def test_a_cut_array_yields_its_whole_records(resolve, missing, ids):
+    output, account = resolve(json.dumps([tweet(1), tweet(2)]).encode()[:-missing])
+    assert ids_of(output) == ids
+    assert "cut short" in account.problems[0]
+
+
+def test_a_file_split_in_mid_line_is_still_json(resolve):
+    output, account = resolve(lines(tweet(1), tweet(2))[12:])
+    assert (ids_of(output), account.tally.broken) == ([2], 1)
+
+
+@pytest.mark.parametrize("layout", ["lines", "array"])
+def test_a_record_past_the_limit_is_refused_and_kept(resolve, tmp_path, layout):
+    huge = tweet(2, text="x" * MAX_RECORD_BYTES)
+    data = LAYOUTS[layout]([tweet(1), huge, tweet(3, text="x" * 3_000_000)]).encode()
+    output, account = resolve(data, rejects=tmp_path / "rejects")
+    assert (ids_of(output), account.tally.broken) == ([1, 3], 1)
+    assert "longer than 32 MiB" in account.broken_lines[0]
+    assert (tmp_path / "rejects").read_bytes() == lines(huge)
+
+
+@pytest.mark.parametrize(("depth", "records"), [(500, 2), (200_000, 1)])
+def test_nesting(resolve, depth, records):
+    deep = b'{"user":{},"a":%s%s}\n' % (b"[" * (depth - 1), b"]" * (depth - 1))
+    _, account = resolve(lines(tweet(1)) + deep)
+    assert (account.tally.records, account.tally.broken) == (records, 2 - records)
+    assert all("nested too deeply" in message for message in account.broken_lines)
+
+
+@pytest.mark.parametrize("layout", ["lines", "array"])
+def test_memory_is_flat(tmp_path, layout):
+    peaks = []
+    for count in (700, 7000):
+        (tmp_path / "in").write_text(LAYOUTS[layout](padded(count)))
+        tracemalloc.start()
+        assert sum(scan(tmp_path / "in", len, reading=Reading(cores=1))) == count
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0]
+
+
+@pytest.mark.parametrize("record", [{"id": 1, "text": "hi"}, {"tweet": tweet(1)}, {"data": [{}]}])
+def test_no_location_field_is_a_problem_and_loses_nothing(resolve, record):
+    output, account = resolve(lines(record))
+    assert output == lines(record)
+    assert "expected user.location" in account.problems[0]
+
+
+@pytest.mark.parametrize("data", [b"", b"\n", b"[]", lines({"limit": {"track": 1}})])
+def test_no_records_at_all_is_no_problem(resolve, data):
+    output, account = resolve(data)
+    assert (output, account.problems) == (b"", [])
+
+
+@pytest.mark.parametrize(
+    ("data", "name"),
+    [
+        (b"7z\xbc\xaf\x27\x1c", "7-Zip"),
+        (b"SQLite format 3\0", "SQLite"),
+        (b"<?xml version='1.0'?>", "XML"),
+        (repr(tweet(1)).encode(), "Python's printed form"),
+        (b"window.YTD.tweets.part0 = [", "account export"),
+        (b"1234567890123\n1234567890124\n", "tweet ids"),
+        (b'{"id":{"0":1},"place":{"0":null}}', "pandas frame"),
+    ],
+)
+def test_a_form_that_is_not_read_is_named_once(resolve, data, name):
+    output, account = resolve(data)
+    (problem,) = account.problems
+    assert name in problem
+    assert (output, account.broken_lines) == (None, [])
