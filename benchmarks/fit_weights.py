@@ -34,7 +34,16 @@ from carmen2.posts import read_post
 from carmen2.posts.post import Post
 
 # These state what a rule means, and the data has too few cases of them to say otherwise.
-FIXED = ("not_first", "non_place", "overruled", "overshadowed", "left_behind", "unreal", "historic")
+FIXED = (
+    "levelling",
+    "not_first",
+    "non_place",
+    "overruled",
+    "overshadowed",
+    "left_behind",
+    "unreal",
+    "historic",
+)
 IMPORTANCE = {"labelled": 5.0, "world.jsonl.gz": 1.0, "regional.jsonl.gz": 0.3}
 STIFFNESS = 3.0
 NEAR_KM = 80
@@ -58,6 +67,12 @@ class Traced(float):
     def __mul__(self, other: float) -> Traced:
         slope = self.slope * float(other) + float(self) * getattr(other, "slope", 0)
         return Traced(float(self) * float(other), slope)
+
+    def __sub__(self, other: float) -> Traced:
+        return self + -1 * other
+
+    def __rsub__(self, other: float) -> Traced:
+        return -1 * self + other
 
     __radd__ = __add__
     __rmul__ = __mul__

@@ -9,29 +9,56 @@ from carmen2 import location, resolver
 from carmen2.errors import CarmenError
 from carmen2.location import Location
 from carmen2.lookup import explain, geocode, reverse
-from carmen2.resolver import get_resolver
+from carmen2.resolver import get_resolver, resolve_tweet, resolve_tweets
 from carmen2.version import __version__
 
 if TYPE_CHECKING:
-    pass
+    from carmen2.batch.frames import locate
+    from carmen2.batch.many import resolve_files
+    from carmen2.batch.resolve import resolve_file
+    from carmen2.builder import build_database, export_database
+    from carmen2.evaluation.run import evaluate
+    from carmen2.learning.learn import learn
+    from carmen2.text import find_places, scope
 
 # These bring in heavy libraries, so each is imported when it is first used.
-_MODULE_OF: dict[str, str] = {}
+_MODULE_OF = {
+    "build_database": "builder",
+    "evaluate": "evaluation.run",
+    "export_database": "builder",
+    "find_places": "text",
+    "learn": "learning.learn",
+    "locate": "batch.frames",
+    "resolve_file": "batch.resolve",
+    "resolve_files": "batch.many",
+    "scope": "text",
+}
 
 __all__ = [
     "CarmenError",
     "Location",
     "__version__",
+    "build_database",
+    "evaluate",
     "explain",
+    "export_database",
+    "find_places",
     "geocode",
     "get_resolver",
+    "learn",
+    "locate",
     "location",
+    "resolve_file",
+    "resolve_files",
+    "resolve_tweet",
+    "resolve_tweets",
     "resolver",
     "reverse",
+    "scope",
 ]
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'carmen2' has no attribute {name!r}")
-    return getattr(importlib.import_module(_MODULE_OF[name]), name)
+    return getattr(importlib.import_module(f"carmen2.{_MODULE_OF[name]}"), name)

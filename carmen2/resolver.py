@@ -161,8 +161,9 @@ class Resolver(AbstractResolver):
         self._chain: Chain | None = None
 
     def _build_steps(self) -> dict[str, PostResolver]:
-        # The profile resolver can back off to a level that is sure enough.
-        defaults = {"profile": {"min_confidence": self.min_confidence}}
+        # These back off to a level that is sure enough, where others' answers are dropped.
+        backing_off = ("place", "geocode", "profile")
+        defaults = {name: {"min_confidence": self.min_confidence} for name in backing_off}
         return {
             name: self._construct(name, self.gazetteer, **defaults.get(name, {}))
             for name in self.order

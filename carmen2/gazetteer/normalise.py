@@ -52,6 +52,11 @@ is_unspaced = re.compile(f"[{UNSPACED}]").match
 _SPELLED_OUT = re.compile(r"(?<![^ ])[A-Za-z](?: +[A-Za-z])+(?![^ ])")
 
 
+def is_han(text: str) -> bool:
+    """Whether a text begins with a Chinese character."""
+    return "\u3400" <= text < "\ua000"
+
+
 def _fold_character(character: str) -> str:
     if character in _VARIANTS:
         return _VARIANTS[character]

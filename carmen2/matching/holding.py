@@ -24,10 +24,13 @@ def holders_by_sense(
 ) -> dict[int, tuple[Sense, list[Holder]]]:
     """Return, by row, the senses of `head` that other names bear out, each with those names."""
     held: dict[int, tuple[Sense, list[Holder]]] = {}
-    order = weights.holder_first
+    usual_row = head.term.senses[0].row
+    comes_first = True
     for span in spans:
         if span is head:
-            order = 0.0
+            comes_first = False
+            continue
+        if (span.standing or head.standing) and _are_stops(head, span, comes_first):
             continue
         divisions, anchor = span.term.holders, span.term.senses[0]
         is_anchor = anchor.record.level != COUNTRY and not span.term.is_code
@@ -56,9 +59,17 @@ def holders_by_sense(
                 if not _is_beside(record, anchor):
                     continue
                 holder, relation = anchor, weights.beside
-            holders.append((span, holder, relation + order))
+            if holder.row == usual_row and sense.kind != "primary" and span.term is not head.term:
+                continue  # "Upstate, NY" names the state twice, though NY is also a city's code
+            holders.append((span, holder, relation + weights.holder_first * comes_first))
             held[sense.row] = sense, holders
     return held
+
+
+def _are_stops(head: Span, other: Span, other_comes_first: bool) -> bool:
+    """Whether two names are stops on a move, as in "Ohio → Austin", and so not one address."""
+    later = head if other_comes_first else other
+    return later.standing == "now" or other.standing == "former" != head.standing
 
 
 def _is_beside(record: Record, anchor: Sense) -> bool:

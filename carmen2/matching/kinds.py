@@ -63,7 +63,9 @@ class Finder:
                 (row, record, "curated" if record.level == CITY and not record.population else kind)
                 for row, record, kind in found
             ]
-        return self._with_curated(key, found) if key in self._targets else found
+        if key in self._targets and key not in self._places.added_names:
+            return self._with_curated(key, found)
+        return found
 
     def _with_curated(self, key: str, found: list[Found]) -> list[Found]:
         for target in reversed(self._targets[key]):

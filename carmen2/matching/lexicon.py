@@ -9,7 +9,7 @@ from types import MappingProxyType
 from carmen2.gazetteer.entry import CITY
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
-from carmen2.gazetteer.normalise import is_unspaced
+from carmen2.gazetteer.normalise import is_han, is_unspaced
 from carmen2.matching import curated
 from carmen2.matching.kinds import CODES, Finder
 from carmen2.matching.regions import with_regions
@@ -17,6 +17,7 @@ from carmen2.matching.senses import Sense, SenseMaker
 from carmen2.matching.weights import WEIGHTS, Weights
 
 _CACHED_TERMS = 1 << 15
+_LONGEST_INITIALS = 2
 _LONGEST_NAME = 80
 _NO_STRENGTH = -99.0
 _NO_HOLDERS: Mapping[int, Sense] = MappingProxyType({})
@@ -129,10 +130,12 @@ class Lexicon:
 
     def _make_term(self, key: str) -> Term:
         role, is_non_place = self._roles.get(key, ""), key in self._non_places
-        found = self._finder.find(key)
+        # A single letter is a name only in Han script.
+        found = self._finder.find(key) if len(key) > 1 or is_han(key) else None
         if not found:
             return Term(key, [], role, is_non_place)
-        senses, wordiness = self.sense_maker.senses(key, found, is_non_place)
+        is_qualifier = bool(role) and len(key) > _LONGEST_INITIALS  # "North West" is a province too
+        senses, wordiness = self.sense_maker.senses(key, found, is_non_place or is_qualifier)
         term = Term(key, senses, role, is_non_place, wordiness)
         if held := self._territories.get(senses[0].row):
             term.holders = {**dict.fromkeys(held, senses[0]), **term.holders}

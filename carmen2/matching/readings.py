@@ -18,6 +18,9 @@ _FAR_BEHIND = 6.0
 _MOST_SPANS = 8
 _MOST_STRAYS = 6
 _CLEAR_PLACE = 2.0  # the score from which a name counts as a place of its own
+_TOWN = 50_000
+_FAMOUS = 1_000_000
+_SIZEABLE = 3.0
 _LONGEST_CODE = 3
 
 
@@ -83,7 +86,9 @@ def _context(span: Span, strays: int, weights: Weights) -> float:
 
 def _touching(span: Span, weights: Weights) -> float:
     """What it costs a name to share its part with words that the reading does not explain."""
-    cost = weights.glued + weights.touching if span.is_glued else weights.touching
+    cost = weights.touching
+    if span.is_glued and span.term.senses[0].record.population < _FAMOUS:
+        cost += weights.glued
     return cost if span.in_capitals else cost + weights.touching_word * span.term.wordiness
 
 
@@ -145,20 +150,38 @@ class _Combiner:
 
     def _with_holders(self, head: Span, sense: Sense, holders: list[holding.Holder]) -> float:
         """A holder adds what it would score alone, so that the pair can outweigh it."""
-        weights = self.weights
-        score, doubt = _agreement(head, sense, weights), sense.doubt
+        weights, term = self.weights, head.term
+        score = _agreement(head, sense, weights)
+        is_pinned = False
         for span, holder, relation in holders:
             worth = self.alone[span]
-            if holder is not span.term.senses[0]:
+            best = span.term.senses[0]
+            # Istanbul is first of all the city, but holds its suburbs as the province.
+            if holder is not best and holder.row not in (best.record.state, best.record.county):
                 own = holder.score + holder.doubt + _agreement(span, holder, weights)
                 worth = max(own, worth + weights.holder_sense * (own - worth))
             score += relation + max(worth + self._levelling(span), weights.holder_floor)
-            if holder.record.level != COUNTRY:
-                doubt = 0.0
-        explains_all = len(holders) == len(self.spans) - 1
-        if explains_all and not head.company and not head.standing:
-            return score + doubt
-        return score + doubt + self._unexplained(head, [span for span, _, _ in holders])
+            is_pinned = is_pinned or holder.record.level != COUNTRY
+        # A country alone bears out a sizeable namesake abroad: "Barcelona, Venezuela".
+        usual = term.senses[0].record
+        is_abroad = sense.record.country != usual.country and sense.score > _SIZEABLE
+        if not is_pinned and (term.is_non_place or not is_abroad):
+            score += sense.doubt
+
+        is_address = len(holders) == len(self.spans) - 1
+        if is_address and is_pinned and not head.company:
+            score += weights.word_in_address * term.wordiness
+        # "Paris, Maine" is an address, but "Texas, Oklahoma" is a list.
+        if (
+            is_address
+            and (is_pinned or is_abroad)
+            and usual.level > STATE
+            and sense.kind != "alternate"
+        ):
+            score -= self._levelling(head)
+        if is_address and not head.company and not head.standing:
+            return score
+        return score + self._unexplained(head, [span for span, _, _ in holders])
 
     def _unexplained(self, head: Span, holders: list[Span]) -> float:
         """What it costs a reading to leave the other names of the string unexplained."""
@@ -201,5 +224,8 @@ class _Combiner:
 
 def _reads_as_address(inner: Span, outer: Span) -> bool:
     """Whether the second of two names is meant to hold the first."""
-    level = outer.term.senses[0].record.level
-    return level <= STATE and (outer.term.is_code or level < inner.term.senses[0].record.level)
+    small, large = inner.term.senses[0].record, outer.term.senses[0].record
+    if large.level > STATE:
+        # A village before a metropolis is more likely a district that the database lacks.
+        return small.population < _TOWN and large.population > _FAMOUS
+    return outer.term.is_code or large.level < small.level

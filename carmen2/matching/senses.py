@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import log10
 from typing import Final, NamedTuple
 
-from carmen2.gazetteer.entry import CITY, COUNTY
+from carmen2.gazetteer.entry import COUNTRY, COUNTY
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import Record
 from carmen2.matching.frequencies import zipf
@@ -19,18 +19,20 @@ __all__ = ["CODES", "Sense", "SenseMaker", "score_alone"]
 # A place's name is about this much rarer, in zipf, than its Twitter users are many.
 _NAME_TO_USERS: Final = {"primary": 1.4, "translated": 2.0, "other_script": 2.0, "curated": 2.4}
 _RARE_WORD: Final = 2.5
+_COMMON_INITIALS: Final = 3.5
 _FULL_WORD: Final = 5  # letters
 # Nearly every short string is some big place's code, so size says less for a code than a name.
 _CODE_PRIOR_SHARE: Final = 0.4
 _UNKNOWN_SIZE: Final = 1500
 _SMALLEST: Final = 200
-# Curated and added names are known to be in use, however small their place.
-_LEAST_CURATED_SCORE: Final = 5.0
+# The least score of a name that is known to be in use, however small its place.
+_WELL_KNOWN: Final = 6.0
+_CLEARLY_LESSER: Final = 3.0
 
 
 class Sense(NamedTuple):
     score: float
-    #: What to add if no state, county or city beside the name bears it out.
+    #: What to add if no other name in the string bears it out.
     doubt: float
     row: int
     record: Record
@@ -50,32 +52,61 @@ class SenseMaker:
         """Return the senses of a key, best first, and its wordiness."""
         weights = self._weights
         frequency = zipf(key)
-        wordiness = self._wordiness(frequency, found) if frequency > _RARE_WORD else 0.0
+        is_initials = len(key) <= 2 and key.isascii()
+        if frequency <= _RARE_WORD:
+            wordiness = 0.0
+        elif is_initials:  # "us" and "la" are words first, however large their places
+            wordiness = max(frequency - _COMMON_INITIALS, 0.0)
+        else:
+            wordiness = self._wordiness(frequency, found)
         as_word = weights.common_word * wordiness
         if len(key) < _FULL_WORD and key.isascii():
             as_word += weights.short_word * (_FULL_WORD - len(key))
-            # One or two digits are mostly an age.
-            is_non_place = is_non_place or (len(key) <= 2 and key.isdigit())
-        is_settled = found[0][2] in SETTLED
-        doubt = weights.non_place if is_non_place else weights.overruled if is_settled else 0.0
+        # One or two digits are mostly an age.
+        doubt = weights.non_place if is_non_place or (is_initials and key.isdigit()) else 0.0
         hidden = overshadowed(found, self._places) if len(found) > 1 else ()
 
         senses = []
         for row, record, kind in found:
-            prior, fit = self._prior(record), self._kind_fit[kind]
+            score, fit = self._prior(record), self._kind_fit[kind]
             if kind in SETTLED:
-                senses.append(Sense(max(prior + fit, _LEAST_CURATED_SCORE), 0.0, row, record, kind))
+                score = _WELL_KNOWN if is_initials else max(score + fit, _WELL_KNOWN)
+                senses.append(Sense(score, 0.0, row, record, kind))
                 continue
-            score = _CODE_PRIOR_SHARE * prior + fit if kind in CODES else prior + fit + as_word
-            if record.level != CITY or hidden:
-                score += self._fit_as_division(record, kind, row in hidden)
+            if kind in CODES:
+                score = _CODE_PRIOR_SHARE * score + fit
+            elif record.level == COUNTRY and row not in hidden:
+                # However few its users, everyone knows a country's name.
+                floor = _WELL_KNOWN if kind == "primary" else _WELL_KNOWN + 2 * fit + as_word
+                score = max(score + fit + as_word, floor)
+            else:
+                score += fit + as_word
+                if row in hidden:
+                    score += weights.overshadowed
+                elif record.level == COUNTY and record.country == self._united_states:
+                    score += 0.0 if kind == "primary" else weights.bare_us_county
             senses.append(tuple.__new__(Sense, (score, doubt, row, record, kind)))
-        if len(senses) > 1:
-            if is_settled and found[1][2] == "curated":
-                # A table that gives a name two meanings leaves the choice to the hints.
-                senses[:2] = [sense._replace(score=_LEAST_CURATED_SCORE) for sense in senses[:2]]
-            senses.sort(key=score_alone if is_settled else None, reverse=True)
-        return senses, wordiness
+        return self._ranked(senses) if len(senses) > 1 else senses, wordiness
+
+    def _ranked(self, senses: list[Sense]) -> list[Sense]:
+        """Put the best sense first. Those who live in a lesser namesake tend to say which it is."""
+        first, second = senses[:2]
+        if first.kind == second.kind == "curated" and first.row not in self._places.added:
+            # A table that gives a name two meanings leaves the choice to the hints.
+            senses[:2] = first._replace(score=_WELL_KNOWN), second._replace(score=_WELL_KNOWN)
+        if first.kind not in SETTLED:
+            senses.sort(reverse=True)
+        best = senses[0]
+        is_known = best.kind in SETTLED or (best.kind == "primary" and best.record.level == COUNTRY)
+        lesser, overruled = self._weights.lesser_namesake, self._weights.overruled
+        ranked = [best]
+        for score, doubt, row, record, kind in senses[1:]:
+            if is_known and (kind != "curated" or best.row in self._places.added):
+                doubt += overruled + min(best.score - score, 0.0)
+            elif score < best.score:
+                doubt += lesser * min(best.score - score, _CLEARLY_LESSER)
+            ranked.append(tuple.__new__(Sense, (score, doubt, row, record, kind)))
+        return ranked
 
     def of_row(self, row: int, kind: str) -> Sense:
         """Return the sense of something other than a name, such as a flag."""
@@ -91,13 +122,9 @@ class SenseMaker:
             + weights.size * (log10(people if people > _SMALLEST else _SMALLEST) - 4)
             + weights.twitter_use * self._use.get(record.country, 0.0)
         )
+        if record.seat_of == COUNTRY:
+            prior += weights.capital
         return prior + weights.district if record.is_district else prior
-
-    def _fit_as_division(self, record: Record, kind: str, is_hidden: bool) -> float:
-        if is_hidden:
-            return self._weights.overshadowed
-        is_us_county = record.level == COUNTY and record.country == self._united_states
-        return self._weights.bare_us_county if is_us_county and kind != "primary" else 0.0
 
     def _wordiness(self, frequency: float, found: list[Found]) -> float:
         """Big cities are frequent words too, so only frequency beyond their size counts."""

@@ -96,7 +96,13 @@ def _read_part(tokens: list[Token], part: int, standing: str, spans: list[Span])
     role = ""
     for index, (written, term) in enumerate(tokens):
         role = term.role if term else ""
-        if term and term.senses and _is_name(term, written, index, last, previous):
+        opens_string = role in _STANDINGS and part == last == 0  # "IG:", where "Palmas, TO" is not
+        if (
+            term
+            and term.senses
+            and not opens_string
+            and _is_name(term, written, index, last, previous)
+        ):
             previous = Span(term, part, written.isupper(), standing)
             previous.level = level
             previous.closes_part = index == last
@@ -127,8 +133,8 @@ def _read_part(tokens: list[Token], part: int, standing: str, spans: list[Span])
 def _is_name(term: Term, written: str, index: int, last: int, previous: Span | None) -> bool:
     """Whether a term is to be read as a name here. "in" is one in "gary in", not "in gary"."""
     if term.role:
-        closes_address = index == last and (last == 0 or (term.is_code and previous is not None))
-        return closes_address and bool(term.holders)
+        is_code = term.is_code and (previous is not None or written.isupper())
+        return index == last and (last == 0 or is_code) and bool(term.holders)
     if not term.is_code or index == last:
         return True
     return written.isupper() or previous is not None or term.strength > 0

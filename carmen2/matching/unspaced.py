@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
+from carmen2.gazetteer.normalise import is_han
 from carmen2.matching.lexicon import Lexicon, Term
 
 #: Letters as written, and what they are.
 Token = tuple[str, Term | None]
-
-
-def _is_han(letter: str) -> bool:
-    return "\u3400" <= letter <= "\u9fff"
 
 
 def _is_katakana(letter: str) -> bool:
@@ -20,7 +17,7 @@ def _is_hiragana(letter: str) -> bool:
     return "\u3041" <= letter <= "\u309f"
 
 
-def _is_hangul(letter: str) -> bool:
+def is_hangul(letter: str) -> bool:
     return letter >= "\uac00"
 
 
@@ -33,7 +30,7 @@ def _may_be_embedded(name: str, before: str, after: str) -> bool:
     first = name[0]
     if _is_katakana(first):
         return len(name) > 2 and not _is_katakana(before) and not _is_katakana(after)
-    if _is_hangul(first):
+    if is_hangul(first):
         return len(name) > 1 and not before
     return len(name) >= (4 if _is_thai(first) else 3 if _is_hiragana(first) else 2)
 
@@ -41,10 +38,10 @@ def _may_be_embedded(name: str, before: str, after: str) -> bool:
 def is_glued(tokens: list[Token], index: int) -> bool:
     """Whether a short name may be just part of a longer word, as 佐久 is of the surname 佐久山."""
     name = tokens[index][0]
-    if len(name) > 2 or not _is_han(name[0]):
+    if len(name) > 2 or not is_han(name[0]):
         return False
     before, after = tokens[max(index - 1, 0)], tokens[min(index + 1, len(tokens) - 1)]
-    return (not before[1] and _is_han(before[0][-1])) or (not after[1] and _is_han(after[0][0]))
+    return (not before[1] and is_han(before[0][-1])) or (not after[1] and is_han(after[0]))
 
 
 def split_unspaced(word: str, lexicon: Lexicon) -> list[Token]:

@@ -1,0 +1,43 @@
+"""``carmen2 learn``: aliases and priors from geotagged tweets."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from carmen2.cli import options
+from carmen2.learning.learn import DEFAULT_MIN_USERS, learn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("tweets", metavar="TWEETS", nargs="+", help="files or folders of tweets")
+    parser.add_argument("-o", "--out", metavar="FILE", required=True, help="the file to write")
+    parser.add_argument(
+        "--min-users",
+        metavar="N",
+        type=int,
+        default=DEFAULT_MIN_USERS,
+        help="how many users in one place an alias needs (default: %(default)s)",
+    )
+    parser.add_argument("--locations", metavar="PATH", help="the database that the file is for")
+    options.add_reading_arguments(parser)
+    options.add_filter_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    found = learn(
+        args.tweets,
+        args.out,
+        min_users=args.min_users,
+        locations=args.locations,
+        reading=options.reading_from(args),
+        filters=options.filters_from(args),
+    )
+    code = options.finish(found.accounts, args)
+    if not args.quiet:
+        print(
+            f"{found.aliases:,} aliases and {found.priors:,} priors from {found.users:,} users; "
+            f"use them with --learned {args.out}",
+            file=sys.stderr,
+        )
+    return code

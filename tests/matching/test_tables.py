@@ -1,0 +1,40 @@
+"""The curated tables agree with the database and with each other."""
+
+from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.location import LEVELS
+from carmen2.matching import curated, tables
+from carmen2.matching.kinds import SETTLED
+from carmen2.matching.languages import languages
+from carmen2.matching.lexicon import Lexicon
+from carmen2.matching.matcher import Matcher
+from carmen2.matching.time_zones import offsets, twitter_zones
+
+
+def test_every_curated_name_finds_its_place():
+    lexicon = Gazetteer.open().derived(Lexicon)
+    lost = []
+    for key, targets in curated.targets().items():
+        senses = lexicon.term(key).senses
+        for target in targets:
+            wanted = lexicon.places.database.countries[target.country], LEVELS.index(target.level)
+            if not any(
+                (sense.record.country, sense.record.level) == wanted
+                and (sense.kind in SETTLED or target.use not in ("name", "metro"))
+                for sense in senses
+            ):
+                lost.append((key, target))
+    assert not lost
+
+
+def test_no_listed_non_place_gets_an_answer():
+    matcher = Matcher(Gazetteer.open().derived(Lexicon))
+    phrases = curated.non_places() - curated.targets().keys()
+    assert [phrase for phrase in phrases if matcher.match(phrase).decision.confidence] == []
+
+
+def test_tables_name_real_countries_and_zones():
+    named = {code for language in languages().values() for code in language.countries}
+    named |= {code for _, codes in tables.rows("twitter_use.tsv") for code in codes.split()}
+    named |= {country for _, country in twitter_zones().values()}
+    assert named - Gazetteer.open().database.countries.keys() == {"*", ""}
+    assert all(map(offsets, twitter_zones()))
