@@ -1,4 +1,4 @@
-"""The look-ups of the borders and the city index, for arrays of points."""
+"""The look-ups of the borders, the city index and the labels, for whole arrays."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from carmen2.gazetteer.city_index import (
     CityIndex,
     cell_key,
 )
+from carmen2.gazetteer.database import Database
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.sphere import EARTH_RADIUS
 
@@ -33,6 +34,17 @@ def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
     """Lay ranges end to end. Return, for each element, which range it is of and its value."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) + (starts - (np.cumsum(counts) - counts))[owners]
+
+
+def primary_names(database: Database, rows: Array) -> list[str]:
+    """Return the first field of `Database.label` for each row."""
+    text = np.frombuffer(database.sections["labels"], np.uint8)
+    starts = np.frombuffer(database.sections["label_starts"], "<u4").astype(np.intp)
+    tabs = np.flatnonzero(text == ord("\t"))
+    counts = tabs[np.searchsorted(tabs, starts[rows + 1]) - 2] + 1 - starts[rows]
+    joined = text[expand(starts[rows], counts)[1]]
+    joined[np.cumsum(counts) - 1] = 0xFF  # which UTF-8 never holds
+    return str(joined.data, "utf-8", "surrogateescape").split("\udcff")[:-1]
 
 
 def positions(latitudes: Array, longitudes: Array) -> Array:
@@ -58,12 +70,13 @@ def pixels(latitudes: Array, longitudes: Array) -> Array:
 
     in_band = (latitudes >= DETAIL.south) & (latitudes < DETAIL.north)
     in_detail = in_band & (longitudes >= DETAIL.west) & (longitudes < DETAIL.east)
-    return np.asarray(np.where(in_detail, within(DETAIL), within(WORLD)), np.uint32)
+    numbers: Array = np.where(in_detail, within(DETAIL), within(WORLD)).astype(np.uint32)
+    return numbers
 
 
 def regions_at(borders: Borders, latitudes: Array, longitudes: Array) -> Array:
     """Return `Borders.region_at` for each point."""
-    runs = np.searchsorted(borders.run_starts, pixels(latitudes, longitudes), "right") - 1
+    runs = _bisect_right(borders.run_starts, pixels(latitudes, longitudes)) - 1
     regions: Array = np.asarray(borders.run_regions)[runs]
     return regions
 
@@ -74,7 +87,7 @@ def winners(
     """Return the fields of `CityIndex.winner` within `REACH`, with `NO_ROW` where there is none."""
     columns = ((longitudes + 180) * STEPS_PER_DEGREE).astype(np.int64)
     keys = cell_key(areas, columns, ((latitudes + 90) * STEPS_PER_DEGREE).astype(np.int64))
-    cells = np.searchsorted(index.cell_keys, keys, "right")
+    cells = _bisect_right(index.cell_keys, keys)
     cell_starts, candidates = np.asarray(index.cell_starts), np.asarray(index.candidates)
     starts = cell_starts[cells - 1].astype(np.int64)
     counts = cell_starts[cells] - starts
@@ -99,3 +112,10 @@ def winners(
         rows[won], distances[won] = sites["row"][best], distance[best]
         slopes[won] = sites["slope"][best]
     return rows, distances, slopes
+
+
+def _bisect_right(table: memoryview, keys: Array) -> Array:
+    """Search for the keys in order, which is faster even with the sorting."""
+    order, found = np.argsort(keys), np.empty(len(keys), np.intp)
+    found[order] = np.searchsorted(table, keys[order], "right")
+    return found

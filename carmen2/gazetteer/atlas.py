@@ -22,7 +22,8 @@ class Lineage(NamedTuple):
 
     @property
     def finest(self) -> int:
-        return next((row for row in reversed(self) if row != NO_ROW), NO_ROW)
+        country, state, county = self
+        return county if county != NO_ROW else state if state != NO_ROW else country
 
 
 class Atlas:

@@ -14,6 +14,7 @@ from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.sphere import KM_PER_MILE, chord
 from carmen2.location import Location, Resolution
 from carmen2.posts.post import Post
+from carmen2.posts.values import point
 from carmen2.resolvers.added_points import AddedPoints
 from carmen2.resolvers.base import NO_EVIDENCE, NOT_A_PLACE, PostResolver, check_probability
 
@@ -64,10 +65,10 @@ class GeocodeResolver(PostResolver):
         return super().gap_reason(post) if self.resolve_post(post) else NOT_A_PLACE
 
     def reverse(self, latitude: float, longitude: float) -> Location | None:
-        """Return the place of a point, or None at sea, at 0, 0 and for NaN or one out of range."""
-        if not (-90 <= latitude <= 90 and -180 <= longitude <= 180 and (latitude or longitude)):
+        """Return the place of a point, or None at sea, at 0, 0 and for what is not a point."""
+        if (fix := point(latitude, longitude)) is None:
             return None
-        row, county, confidence = self.decide(latitude, longitude)
+        row, county, confidence = self.decide(*fix)
         return None if row == NO_ROW else self._answer(row, county, confidence)
 
     def reverse_many(

@@ -76,7 +76,9 @@ def test_borders_decide_and_the_city_is_the_residents(point, city, code):
     assert found.resolution_method == "geocode"
 
 
-@pytest.mark.parametrize("point", [(0, 0), (30, -40), (51.02, 1.5), (math.nan, 0), (95, 10)])
+@pytest.mark.parametrize(
+    "point", [(0, 0), (30, -40), (51.02, 1.5), (math.nan, 0), (95, 10), (None, 1)]
+)
 def test_the_sea_and_bad_points_give_nothing(point):
     assert reverse(point) is None
 
