@@ -58,14 +58,13 @@ def time_points(system: str, points: Any) -> float:
         pairs = list(map(tuple, points.tolist()))
         reverse_geocoder.search(pairs[:100], verbose=False)
         return timed(lambda: reverse_geocoder.search(pairs, verbose=False))[0]
-    import carmen2
-    from carmen2.batch.frames import locate
+    from carmen2 import locate, reverse
 
     frame = __import__(system).DataFrame({"lat": points[:, 0], "lon": points[:, 1]})
     locate(frame.head(100))
     seconds, located = timed(lambda: locate(frame))
     ids = np.nan_to_num(located["location_id"][:_CHECKED_POINTS].to_numpy().astype(float))
-    singly = (carmen2.reverse(*point) for point in points[:_CHECKED_POINTS].tolist())
+    singly = (reverse(*point) for point in points[:_CHECKED_POINTS].tolist())
     if ids.tolist() != [place.id if place else 0 for place in singly]:
         sys.exit("locate and reverse disagree")
     return seconds
@@ -80,7 +79,7 @@ def time_profiles(system: str, profiles: list[str]) -> float:
         return [geocoder.decode(profile) for profile in profiles]
 
     def ours() -> Any:
-        from carmen2.batch.frames import locate
+        from carmen2 import locate
 
         return locate(frame, profile="location")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import carmen2
-from carmen2.batch.frames import locate
+from carmen2 import locate
 from carmen2.location import RECORD_FIELDS
 
 sql = pytest.importorskip("pyspark.sql")

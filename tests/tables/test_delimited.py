@@ -180,11 +180,10 @@ def test_a_cut_archive_gives_its_whole_rows(resolve):
     assert set(run.column("location")) == {"Ohio"}
 
 
-def test_an_endless_row_is_refused(resolve, monkeypatch):
-    monkeypatch.setattr(cutting, "MAX_RECORD_BYTES", 1 << 20)
-    run = resolve("id,location\n1,Ohio\n2," + "x" * (3 << 20))
+def test_an_endless_row_is_refused(resolve):
+    run = resolve("id,location\n1,Ohio\n2," + "x" * (5 << 20))
     assert run.column("id") == ["1"]
-    assert "longer than 1 MB" in run.account.problems[0]
+    assert "longer than 4 MB" in run.account.problems[0]
 
 
 def test_quotes_in_an_unquoted_tsv_are_text(posts_of):

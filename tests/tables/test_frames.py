@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import carmen2
-from carmen2.batch.frames import locate
+from carmen2 import locate
 from carmen2.errors import InputError, OptionError
 from carmen2.location import RECORD_FIELDS
 from carmen2.resolver import Resolver

@@ -7,11 +7,13 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from carmen2.batch.settings import CHUNK_BYTES, MAX_RECORD_BYTES
+from carmen2.batch.settings import CHUNK_BYTES
 from carmen2.errors import InputError
 
 # A row can be a few bytes, and then takes a hundred times that in memory.
 BLOCK_BYTES = CHUNK_BYTES // 4
+#: The longest row. A tweet with all its annotations takes some tens of kilobytes.
+MAX_ROW_BYTES = 4 << 20
 
 
 def utf8_blocks(read: Callable[[int], bytes], encoding: str | None) -> Iterator[bytes]:
@@ -40,16 +42,16 @@ def whole_rows(blocks: Iterator[bytes], separator: str) -> Iterator[bytes]:
             if len(held) < wanted:
                 continue
             cut = _last_row_end(held, [cell.span() for cell in quoted.finditer(held)])
-            if not cut and len(held) > MAX_RECORD_BYTES:
+            if not cut and len(held) > MAX_ROW_BYTES:
                 # No cell is this long, so its quote was left open.
                 cut = _last_row_end(held, [])
                 if not cut:
-                    raise InputError(f"a row is longer than {MAX_RECORD_BYTES >> 20} MB")
+                    raise InputError(f"a row is longer than {MAX_ROW_BYTES >> 20} MB")
             if cut:
                 yield held[:cut]
                 held = held[cut:]
             # Searching a long row again after every block would take quadratic time.
-            wanted = 0 if cut else min(2 * len(held), MAX_RECORD_BYTES + 1)
+            wanted = 0 if cut else min(2 * len(held), MAX_ROW_BYTES + 1)
     except InputError:
         # The last row before the damage may have lost the end of its last cell.
         if cut := _last_row_end(held, []):

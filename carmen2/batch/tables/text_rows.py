@@ -8,8 +8,8 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from carmen2.batch.accounts import Broken
-from carmen2.batch.settings import MAX_RECORD_BYTES
 from carmen2.batch.tables.batch import Rows
+from carmen2.batch.tables.cutting import MAX_ROW_BYTES
 
 NOT_DECODED = "these bytes are not text in the expected encoding; give the file's with --encoding"
 
@@ -24,8 +24,8 @@ class Dialect(NamedTuple):
 
     def reader(self, lines: Iterator[str]) -> Any:
         """Return a `csv.reader`."""
-        if csv.field_size_limit() < MAX_RECORD_BYTES:
-            csv.field_size_limit(MAX_RECORD_BYTES)
+        if csv.field_size_limit() < MAX_ROW_BYTES:
+            csv.field_size_limit(MAX_ROW_BYTES)
         return csv.reader(
             lines,
             delimiter=self.separator,
