@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import cycle
 from types import FrameType
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, BinaryIO
 
 from carmen2.errors import CarmenError
 
@@ -101,8 +101,11 @@ class _Worker:
         try:
             self._pid = os.fork()
             if not self._pid:
-                self.close_pipes()
-                _serve(function, self._turns, orders, reports, mask)
+                try:
+                    self.close_pipes()
+                    _serve(function, self._turns, orders, reports, mask)
+                finally:
+                    os._exit(0)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             os.close(orders)
@@ -143,23 +146,21 @@ def _serve(
     orders: int,
     reports: int,
     mask: Any,
-) -> NoReturn:
+) -> None:
     """Work until the main process closes the pipe, dies or says stop."""
-    try:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, _unwind)
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        gc.freeze()  # collecting would copy the pages shared with the main process
-        for box in boxes:
-            if not os.read(orders, 1):
-                break
-            try:
-                _put(box, (False, function(_get(box))))
-            except Exception as error:
-                _put(box, (True, _portable(error)))
-            os.write(reports, b".")
-    finally:
-        os._exit(0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, _unwind)
+    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    gc.freeze()  # collecting would copy the pages shared with the main process
+    for box in boxes:
+        if not os.read(orders, 1):
+            break
+        try:
+            _put(box, (False, function(_get(box))))
+        except Exception as error:
+            _put(box, (True, _portable(error)))
+        os.write(reports, b".")
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 
 def _unwind(number: int, frame: FrameType | None) -> None:

@@ -105,8 +105,8 @@ def _run(
         # A file to each core also shares out the decompression.
         accounts = ordered_map(task, jobs, cores, coarse=True)
     else:
-        in_turn = partial(_finish, annotation, reading._replace(progress=False), receipts)
-        accounts = ordered_map(in_turn, jobs, 1)
+        yield from ((job, _finish(annotation, reading, receipts, job)) for job in jobs)
+        return
     with closing(accounts), progress_bar(reading.progress, sum(sizes)) as advance_to:
         for job, done, account in zip(jobs, accumulate(sizes), accounts, strict=True):
             advance_to(done)

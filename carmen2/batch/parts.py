@@ -7,7 +7,7 @@ import os
 import stat
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import BinaryIO, cast
+from typing import BinaryIO, NamedTuple, cast
 
 from carmen2.batch.accounts import Account
 from carmen2.batch.chunks import Part
@@ -21,55 +21,55 @@ from carmen2.errors import InputError
 MAX_LAYERS = 8
 
 
-def parts_of(file: BinaryIO, path: str | None, account: Account) -> Iterator[Part]:
+def parts_of(file: BinaryIO, path: str | None, account: Account, cores: int) -> Iterator[Part]:
     """Yield the parts of an open input. Each must be read before the next is asked for."""
     is_regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
     stream = Stream(file_blocks(file, is_live=not is_regular))
-    return _unwrap(account.name, stream, path if is_regular else None, account, MAX_LAYERS)
+    return _Layer(account, cores).parts(account.name, stream, path if is_regular else None)
 
 
-def _unwrap(
-    name: str, stream: Stream, path: str | None, account: Account, layers: int
-) -> Iterator[Part]:
-    if layers < 0:
-        raise InputError(f"more than {MAX_LAYERS} archives or compressions lie inside one another")
-    head = stream.peek(HEAD_BYTES)
-    if codec := codec_of_content(head):
-        yield from _unwrap(name, Stream(decompress(stream, codec)), None, account, layers - 1)
-        return
-    form = form_of(head)
-    if form in ("tar", "zip"):
-        yield from _members(name, form, stream, path, account, layers - 1)
-    elif form == "utf-16" and form_of(_as_utf8(head)) == "json":
-        text = codecs.iterdecode(stream.blocks(), "utf-16", "replace")
-        yield from _unwrap(name, Stream(map(str.encode, text)), None, account, layers - 1)
-    else:
-        form = "table" if form == "utf-16" else form
-        yield Part(name, form, cast(BinaryIO, stream), head, path)
+class _Layer(NamedTuple):
+    account: Account
+    cores: int
+    depth: int = 0
 
+    def parts(self, name: str, stream: Stream, path: str | None = None) -> Iterator[Part]:
+        if self.depth > MAX_LAYERS:
+            raise InputError(f"more than {MAX_LAYERS} archives or compressions lie in one another")
+        inner = self._replace(depth=self.depth + 1)
+        head = stream.peek(HEAD_BYTES)
+        if codec := codec_of_content(head):
+            yield from inner.parts(name, Stream(decompress(stream, codec)))
+            return
+        form = form_of(head)
+        if form in ("tar", "zip"):
+            yield from inner.members(name, form, stream, path)
+        elif form == "utf-16" and form_of(head.decode("utf-16", "ignore").encode()) == "json":
+            text = codecs.iterdecode(stream.blocks(), "utf-16", "replace")
+            yield from inner.parts(name, Stream(map(str.encode, text)))
+        else:
+            form = "table" if form == "utf-16" else form
+            yield Part(name, form, cast(BinaryIO, stream), head, path)
 
-def _as_utf8(utf16: bytes) -> bytes:
-    return utf16.decode("utf-16", "ignore").encode()
+    def members(self, name: str, form: str, stream: Stream, path: str | None) -> Iterator[Part]:
+        # tarfile and zipfile are slow to import.
+        from carmen2.batch.archives import tar_members, zip_members
+        from carmen2.batch.unpacking import opened
 
+        members = tar_members(stream) if form == "tar" else zip_members(stream, path)
+        for member, content in opened(members, self.cores):
+            if not any(map(is_clutter, PurePosixPath(member).parts)):
+                yield from self._member(f"{name}/{member.removeprefix('./')}", content)
 
-def _members(
-    name: str, form: str, stream: Stream, path: str | None, account: Account, layers: int
-) -> Iterator[Part]:
-    from carmen2.batch import archives  # tarfile and zipfile are slow to import
-
-    members = archives.tar_members(stream) if form == "tar" else archives.zip_members(stream, path)
-    for member, blocks in members:
-        if any(map(is_clutter, PurePosixPath(member).parts)):
-            continue
-        label = f"{name}/{member.removeprefix('./')}"
+    def _member(self, name: str, content: Stream) -> Iterator[Part]:
         try:
-            for part in _unwrap(label, Stream(blocks), None, account, layers):
-                if part.form == "table" and not is_data_name(member):
-                    account.passed_over.append(label)
+            for part in self.parts(name, content):
+                if part.form == "table" and not is_data_name(part.name):
+                    self.account.passed_over.append(name)
                 else:
                     yield part
         except (DamageError, UnknownFormError) as error:
-            if isinstance(error, DamageError) or is_data_name(member):
-                account.problems.append(f"{label}: {error}")
+            if isinstance(error, DamageError) or is_data_name(name):
+                self.account.problems.append(f"{name}: {error}")
             else:
-                account.passed_over.append(label)
+                self.account.passed_over.append(name)

@@ -32,16 +32,19 @@ def ordered_map(
     `coarse` suits long, uneven tasks with small results: no worker waits for a slow one.
     """
     thresholds = gc.get_threshold()
-    _collect_seldom()
+    _tune_memory()
     try:
         yield from _map(function, iter(tasks), cores, coarse)
     finally:
         gc.set_threshold(*thresholds)
 
 
-def _collect_seldom() -> None:
+def _tune_memory() -> None:
     # By default each chunk's records would set off passes over all of the resolvers' caches.
     gc.set_threshold(100_000, 20, 100)
+    # Once it has freed a block this large, glibc stops handing each chunk's memory back to the
+    # system and faulting it in again.
+    bytes(16 << 20)
 
 
 def _map(
@@ -86,7 +89,7 @@ def map_spawned(
 def _adopt(function: Callable[[Any], Any]) -> None:
     global _function
     _function = function
-    _collect_seldom()
+    _tune_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 

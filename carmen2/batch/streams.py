@@ -31,6 +31,11 @@ class Stream(io.RawIOBase):
         #: Whether the last `read_ready` came back short because the source paused.
         self.is_paused = False
 
+    @property
+    def is_damaged(self) -> bool:
+        """Whether damage has been met, perhaps beyond what has been read."""
+        return self._damage is not None
+
     def readable(self) -> bool:
         return True
 
@@ -60,13 +65,18 @@ class Stream(io.RawIOBase):
 
     def peek(self, size: int) -> bytes:
         """Return the next bytes and leave them unread."""
-        data = self.read_ready(size)
-        self.unread(data)
+        data = self._held[self._start : self._start + size]
+        if len(data) < size:
+            data = self.read_ready(size)
+            self.unread(data)
         return data
 
     def unread(self, data: bytes) -> None:
-        """Put bytes back."""
-        self._held, self._start = data + self._held[self._start :], 0
+        """Put back the bytes that were read last."""
+        if len(data) <= self._start:
+            self._start -= len(data)
+        else:
+            self._held, self._start = data + self._held[self._start :], 0
         self._position -= len(data)
 
     def blocks(self) -> Iterator[bytes]:

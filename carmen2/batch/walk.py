@@ -53,6 +53,7 @@ class Walk:
     def __init__(self, files: list[str], reading: Reading) -> None:
         self._files = files
         self._reading = reading
+        self._cores = reading.core_count()
         self.accounts = [Account("standard input" if f == STANDARD_STREAM else f) for f in files]
         self._origins: deque[tuple[_Origin, int]] = deque()  # with the bytes read so far
         self._verdicts: dict[str, bool] = {}  # whether each input has a location field
@@ -66,7 +67,7 @@ class Walk:
             try:
                 with _open(name) as file:
                     path = None if name == STANDARD_STREAM else name
-                    for part in parts_of(file, path, account):
+                    for part in parts_of(file, path, account, self._cores):
                         origin = _Origin(part.name, account)
                         for chunk in self._cut(part, account, admit):
                             if chunk is not None:
@@ -101,7 +102,7 @@ class Walk:
         """Run `work` on each task, and yield the outcomes in order as they are accounted for."""
         size = sum(map(size_of, self._files))
         with (
-            closing(ordered_map(work, tasks, self._reading.core_count())) as outcomes,
+            closing(ordered_map(work, tasks, self._cores)) as outcomes,
             progress_bar(self._reading.progress, size) as advance_to,
         ):
             for outcome in outcomes:

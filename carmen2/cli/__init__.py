@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or words[0] not in COMMANDS:
         _overview().parse_args(words[:1] or ["--help"])
-    signal.signal(signal.SIGTERM, _terminate)
+    handler = signal.signal(signal.SIGTERM, _terminate)
     try:
         code = _run(words[0], words[1:])
         sys.stdout.flush()
@@ -50,6 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         cause = error.strerror or str(error)
         return _fail(f"{error.filename}: {cause}" if error.filename else cause, 1)
+    finally:
+        signal.signal(signal.SIGTERM, handler)
     return code
 
 

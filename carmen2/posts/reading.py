@@ -27,6 +27,8 @@ def read_post(record: Any, *, details: bool = False, raw: bool = False) -> Post:
 
 def read_posts(record: Any, *, details: bool = False, raw: bool = False) -> list[Post]:
     """Read each tweet of a page, or the one post of any other record."""
+    if type(record) is dict and type(user := record.get("user")) is dict:
+        return [v1.read_tweet(record, user, details, record if raw else None)]
     record = mapping(record)
     key = page_key(record)
     if key is None:

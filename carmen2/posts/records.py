@@ -26,7 +26,7 @@ EXPECTED_FIELDS = (
 )
 
 _NOTICES = frozenset(NOTICE_KEYS)
-_EMPTY_RESPONSE = frozenset(("errors", "meta", "data", "includes"))
+_EMPTY_RESPONSE = frozenset(("errors", "meta"))
 _ADDED_BY_COLLECTORS = frozenset(("_id", "__twarc", "timestamp_ms"))
 _GEOTAG = frozenset(("place", "coordinates", "geo"))
 _POST_KEYS = _GEOTAG | {
@@ -42,7 +42,7 @@ def is_notice(record: Record) -> bool:
     if "verb" in record:  # GNIP's deletions and the like
         return "actor" in record and record["verb"] not in ("post", "share")
     if "errors" in record or "meta" in record:
-        return not record.get("data") and record.keys() - _ADDED_BY_COLLECTORS <= _EMPTY_RESPONSE
+        return record.keys() - _ADDED_BY_COLLECTORS <= _EMPTY_RESPONSE
     return False
 
 

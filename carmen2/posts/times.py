@@ -10,7 +10,7 @@ from carmen2.posts.values import number
 
 _MONTHS = {
     name: f"{index:02}"
-    for index, name in enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)  # noqa: SIM905
+    for index, name in enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)
 }
 _TWITTER_UTC = re.compile(r"\w{3} (\w{3}) (\d\d) (\d\d:\d\d:\d\d) \+0000 (\d{4})", re.ASCII)
 # Before Python 3.11, fromisoformat reads neither Z, nor +0100, nor most fractions.

@@ -10,6 +10,7 @@ import zlib
 import pytest
 from batch.helpers import ids_of, lines, padded, tweet
 
+from carmen2.batch import unpacking
 from carmen2.batch.compression import codec_of_name
 from carmen2.batch.resolve import resolve_file
 from carmen2.batch.settings import Reading
@@ -129,6 +130,21 @@ def test_a_cut_archive_yields_what_was_readable(resolve, kind):
     output, account = resolve(data[: len(data) // 2])
     assert ids_of(output)[:140] == list(range(-1, 139))
     assert "cut short" in account.problems[0]
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_members_unpacked_side_by_side_keep_their_order_and_damage(resolve, monkeypatch, cores):
+    monkeypatch.setattr(unpacking, "_MAX_UNPACKED_BYTES", 1000)
+    members = {f"{n}.json.bz2": bz2.compress(lines(tweet(n))) for n in range(9)}
+    members["2.json.bz2"] = bz2.compress(lines(tweet(2, text="x" * 2000)))
+    members["3.json.bz2"] = members["3.json.bz2"][:-2]
+    members["5.json.bz2"] = lines(tweet(5))
+    output, account = resolve(tar_of(members)[: 9 * 1024], cores=cores)
+    assert ids_of(output) == list(range(9))
+    assert [problem.split(": ")[1] for problem in account.problems] == [
+        "the bzip2 data is cut short",
+        "the tar archive is damaged or cut short",
+    ]
 
 
 def test_a_tar_cut_between_members_is_damage(resolve):

@@ -83,6 +83,11 @@ def test_an_earlier_result_is_replaced_or_removed(resolve, key, position, profil
     assert resolve(lines(dict(members)))[0] == resolve(lines(tweet(1, profile)))[0]
 
 
+def test_an_empty_result_that_a_frame_saved_is_replaced(resolve):
+    (written,) = records_of(resolve(lines(tweet(1, location=None, carmen_location=None)))[0])
+    assert (written["location"], written["carmen_location"]["city"]) == (None, "Baltimore")
+
+
 def test_no_key_left_is_an_error(resolve):
     with pytest.raises(InputError, match="both location and carmen_location"):
         resolve(lines(tweet(1, location="a", carmen_location="b")))

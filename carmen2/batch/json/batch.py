@@ -44,7 +44,7 @@ class JsonBatch(Batch):
                 continue
             if is_notice(record):
                 self.notices.append(line)
-            elif record and not raw:
+            elif record and not (raw and is_unknown_notice(record)):
                 self.lines.append(line)
                 self.records.append(record)
             else:  # an unknown notice shows only when it is decoded whole

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import Any
@@ -21,7 +22,11 @@ from carmen2.posts.records import EVIDENCE_KEY, RESULT_KEYS, is_result
 _Finding = tuple[Resolution | None, Evidence | None]
 
 _OUR_KEYS = frozenset((*RESULT_KEYS, EVIDENCE_KEY))
+_CACHED_MEMBERS = 1 << 14
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+
 _encode = msgspec.json.Encoder().encode
+_members: dict[object, bytes] = {}
 
 
 class JsonLines:
@@ -45,9 +50,12 @@ class JsonLines:
         lines = []
         for line, record in zip(batch.lines, batch.records, strict=True):
             if key := page_key(record):
-                lines.append(_with_page_findings(line, record, key, findings))
+                line = _with_page_findings(line, record, key, findings)
             else:
-                lines.append(with_finding(line, record, *next(findings)))
+                answer, own_answers = next(findings)
+                if answer or own_answers is not None or not _OUR_KEYS.isdisjoint(record):
+                    line = with_finding(line, record, answer, own_answers)
+            lines.append(line)
         return b"".join(lines)
 
 
@@ -75,22 +83,34 @@ def with_finding(
     key = RESULT_KEYS[0]
     if not _OUR_KEYS.isdisjoint(record):
         earlier = {name for name in RESULT_KEYS if is_result(record.get(name))}
+        if record.get(RESULT_KEYS[-1], "") is None:  # a frame saved a row without a result
+            earlier.add(RESULT_KEYS[-1])
         text = _without(text, earlier | (record.keys() & {EVIDENCE_KEY}))
         free = (name for name in RESULT_KEYS if name in earlier or name not in record)
         key = next(free, "")
         if answer and not key:
             raise InputError(f"a record has both {' and '.join(RESULT_KEYS)} of its own")
-    added = b""
-    if answer:
-        added = b',"%s":%s' % (key.encode(), _ascii_json(_as_record(answer)))
+    added = _member(key, answer) if answer else b""
     if evidence is not None:
         side_by_side = {name: _as_record(each) for name, each in evidence.items()}
         added += b',"%s":%s' % (EVIDENCE_KEY.encode(), _ascii_json(side_by_side))
     if not added:
         return text
     end = text.rfind(b"}")
-    is_empty = text.find(b'"', 0, end) < 0
-    return b"".join((text[:end], added[is_empty:], text[end:]))
+    if b'"' not in text:  # an empty object takes no comma
+        added = added[1:]
+    return b"".join((text[:end], added, text[end:]))
+
+
+def _member(key: str, answer: Resolution) -> bytes:
+    provisional, place = answer
+    # Equal locations may differ in how they were found.
+    identity = key, provisional, place.facts, place.resolution_method, place.confidence, place.hint
+    if (member := _members.get(identity)) is None:
+        if len(_members) >= _CACHED_MEMBERS:
+            _members.clear()
+        member = _members[identity] = b',"%s":%s' % (key.encode(), _ascii_json(_as_record(answer)))
+    return member
 
 
 def _without(text: bytes, keys: set[str]) -> bytes:
@@ -114,4 +134,6 @@ def _as_record(answer: Resolution | None) -> dict[str, Any] | None:
 def _ascii_json(value: Any) -> bytes:
     # Twitter's files are pure ASCII, and many programs open them in the system's encoding.
     text = _encode(value)
-    return text if text.isascii() else json.dumps(value, separators=(",", ":")).encode()
+    if text.isascii():
+        return text
+    return _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], text.decode()).encode()
