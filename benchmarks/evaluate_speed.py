@@ -9,6 +9,7 @@ users and points, and profiles and Places that no cache has seen, so that repeat
 from __future__ import annotations
 
 import argparse
+import gzip
 import json
 import os
 import random
@@ -21,8 +22,6 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from isal import igzip
-
 TWITTER_GLOBAL = 15_300_000
 _JITTER_DEGREES = 0.005
 
@@ -31,7 +30,7 @@ def varied_tweets(paths: list[str]) -> Iterator[dict[str, Any]]:
     chance = random.Random(0)
     for repeat in count():
         for path in paths:
-            with igzip.open(path) as lines:
+            with gzip.open(path) as lines:
                 for tweet in map(json.loads, lines):
                     user = tweet["user"]
                     user["id_str"] = f"{user.get('id_str')}{repeat}"
@@ -45,7 +44,7 @@ def varied_tweets(paths: list[str]) -> Iterator[dict[str, Any]]:
 
 
 def write_input(paths: list[str], tweets: int, target: Path) -> None:
-    with igzip.open(target, "wb", compresslevel=1) as file:
+    with gzip.open(target, "wb", compresslevel=1) as file:
         for tweet in islice(varied_tweets(paths), tweets):
             file.write(json.dumps(tweet, separators=(",", ":")).encode() + b"\n")
 

@@ -13,6 +13,7 @@ from carmen2.gazetteer.gazetteer import Gazetteer
 
 _MOST_BARS = 12
 _MOST_TICKS = 10
+_FEWEST_JOINED = 10
 _LONGEST_LABEL = 16
 # The distance axis runs from 1 mile to the antipode.
 _DECADES = log10(12_500)
@@ -24,6 +25,10 @@ def coverage_by_year(evaluation: Evaluation) -> str:
         return '<p class="note">These tweets have no dates.</p>'
     first, span = years[0], years[-1] - years[0] + 1
 
+    # A year of a few tweets gets its mark, but does not bend the line.
+    groups = evaluation.results[0].groups["year"]
+    joined = {year for year in years if groups[f"{year:04}"].n >= _FEWEST_JOINED} or set(years)
+
     def across(year: int) -> float:
         return (year - first + 0.5) / span
 
@@ -33,7 +38,10 @@ def coverage_by_year(evaluation: Evaluation) -> str:
             (across(year), _mark(results.groups["year"][f"{year:04}"], "coverage", label, year))
             for year in years
         ]
-        lines.append(Line([(x, mark.share) for x, mark in marks], marks))
+        points = [
+            (x, mark.share) for (x, mark), year in zip(marks, years, strict=True) if year in joined
+        ]
+        lines.append(Line(points, marks))
     ticks = range(first, first + span, ceil(span / _MOST_TICKS))
     return line_chart("Coverage by year", [(across(year), str(year)) for year in ticks], lines)
 

@@ -57,7 +57,7 @@ def coverage_map(results: Results) -> str:
             f"<title>{escape(country_name(code))}: {tip}</title></use>"
         )
     key = legend([*_classes(_COVERAGE_COLOURS), (_NO_TWEETS, "no tweets")])
-    return svg(world(), "\n".join(shapes), "Coverage by country") + key
+    return svg(world(), "\n".join(shapes), "Coverage map") + key
 
 
 def error_map(results: Results) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from carmen2.evaluation.metrics import NEAR_MILES
 from carmen2.evaluation.truth import Truth
-from carmen2.evaluation.verdicts import RIGHT, WRONG, Verdicts
+from carmen2.evaluation.verdicts import MATCH_LEVELS, WRONG, Verdicts
 from carmen2.location import Location
 
 _LONGEST_SHOWN = 100
@@ -29,13 +29,9 @@ def misses_among(
     truths: Sequence[Truth],
     verdicts: Verdicts,
 ) -> dict[int, Miss]:
-    """Return the misses by position. An answer that is merely coarse is not one."""
-    is_far = verdicts["miles"] > NEAR_MILES
-    is_elsewhere = (verdicts["city"] == WRONG) & is_far
-    # Across a nearby border, a state is as good as right.
-    is_elsewhere |= (verdicts["admin"] == WRONG) & ~(verdicts["miles"] <= NEAR_MILES)
-    is_elsewhere |= verdicts["country"] == WRONG
-    is_miss = ~verdicts["answered"] | (is_elsewhere & (verdicts["city"] != RIGHT))
+    """Return the misses by position. An answer that is near, or merely coarse, is not one."""
+    is_wrong = np.any([verdicts[level] == WRONG for level in MATCH_LEVELS], axis=0)
+    is_miss = ~verdicts["answered"] | (is_wrong & ~(verdicts["miles"] <= NEAR_MILES))
     return {
         at: Miss(asked[at].strip()[:_LONGEST_SHOWN], _named(answers[at]), _truly(truths[at]))
         for at in np.flatnonzero(is_miss).tolist()

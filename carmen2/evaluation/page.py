@@ -60,7 +60,7 @@ def _systems(evaluation: Evaluation) -> Iterator[str]:
     yield maps.shared_outlines()
     for number, results in enumerate(evaluation.results):
         yield f'<section class="system"{" hidden" * bool(number)}>'
-        yield f"<h2>Coverage by country</h2>{maps.coverage_map(results)}"
+        yield f"<h2>Coverage map</h2>{maps.coverage_map(results)}"
         yield f"<h2>Error map</h2>{maps.error_map(results)}"
         yield (
             f'<p class="note">A dot stands for the answers to tweets sent from a cell of '
@@ -77,7 +77,8 @@ def _misses(results: Results, unit: str) -> Iterator[str]:
         for miss, n in results.misses.commonest(_MISSES_SHOWN, answered=False)
     ]
     yield "<h2>Commonest misses</h2>"
-    yield '<p class="note">People travel, so a miss need not be a misreading.</p><div class="misses">'
+    yield '<p class="note">People travel, so a miss need not be a misreading.</p>'
+    yield '<div class="misses">'
     if wrong:
         yield table(
             ("Evidence", "Answer, far off", "Sent from, for example", unit), wrong, labels=3

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, cast
 
-from carmen2.evaluation.scoring import Scores, scores_of, user_of
+from carmen2.evaluation.scoring import Scores, scores_of
 from carmen2.evaluation.tasks import TEXT
 from carmen2.evaluation.totals import LATER_POST
 from carmen2.evaluation.truth import Truth, truth_of
@@ -37,7 +37,8 @@ def pooled_scores(
     by_user: dict[object, list[Located]] = {}
     for chunk in chunks:
         for located in chunk:
-            by_user.setdefault(user_of(located.post) or object(), []).append(located)
+            details = located.post.details
+            by_user.setdefault((details and details.author) or object(), []).append(located)
     users = iter(by_user.values())
     while batch := list(islice(users, _USERS_AT_ONCE)):
         yield _score(batch, resolvers)

@@ -79,7 +79,8 @@ class Evaluation:
 
     def summary(self) -> str:
         """Say what was scored and what was not."""
-        scored = f"Task {self.task.name}: scored {self.n:,} {self.unit}."
+        unit = self.unit.removesuffix("s") if self.n == 1 else self.unit
+        scored = f"Task {self.task.name}: scored {self.n:,} {unit}."
         reasons = [f"{count:,} {reason}" for reason, count in self.left_out.most_common()]
         return f"{scored} Tweets left out: {', '.join(reasons)}." if reasons else scored
 

@@ -81,7 +81,7 @@ def scores_of(
         ]
         marks.append(Marks(verdicts, methods, misses_among(asked, locations, truths, verdicts)))
     return Scores(
-        [user_of(post) for post in posts],
+        [post.details.author if post.details else "" for post in posts],
         [
             groups_of(post, truth.countrycode, evidence[bool(words)])
             for post, truth, words in zip(posts, truths, asked, strict=True)
@@ -90,8 +90,3 @@ def scores_of(
         marks,
         left_out,
     )
-
-
-def user_of(post: Post) -> str:
-    """Return what tells a post's author from others; empty if the record does not say."""
-    return (post.details.user_id or post.details.screen_name.lower()) if post.details else ""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from carmen2.errors import OptionError
 from carmen2.posts.post import Details, Post
 from carmen2.resolver import DEFAULT_ORDER
+from carmen2.text.protocol import without_geotag
 
 
 class Task(NamedTuple):
@@ -23,10 +24,6 @@ class Task(NamedTuple):
 
 def _hints(post: Post) -> Post:
     return Post("", post.lang, post.user_lang, post.time_zone, post.utc_offset, details=Details())
-
-
-def _all_but_the_geotag(post: Post) -> Post:
-    return post._replace(point=None, place=None, raw=None)
 
 
 def _place_alone(post: Post) -> Post:
@@ -66,7 +63,7 @@ def _geotag(post: Post) -> str:
     return _place(post) or _point(post)
 
 
-PROFILE = Task("profile", ("profile",), "a profile", _all_but_the_geotag, _profile)
+PROFILE = Task("profile", ("profile",), "a profile", without_geotag, _profile)
 PLACE = Task("place", ("place",), "a Place", _place_alone, _place)
 COORDINATES = Task("coordinates", ("geocode",), "coordinates", _point_alone, _point)
 TEXT = Task("text", ("text",), "text", _text_alone, _text)

@@ -9,14 +9,14 @@ from carmen2.evaluation.tasks import COORDINATES, PAPER, PLACE, Task
 from carmen2.location import Location
 from carmen2.posts.post import Place, Point, Post
 from carmen2.resolver import Resolver, get_resolver
-from carmen2.resolvers.geotag import contradicts_itself, is_stock_centre
+from carmen2.resolvers.geotag import is_stock_centre
 from carmen2.resolvers.true_point import geotag_of
 
 #: Why a post has no truth.
 NO_GEOTAG = "without a geotag"
 STOCK_CENTRE = "on a region's stock centre"
 CONTRADICTION = "with a point outside its Place"
-NOWHERE = "with a geotag in no country"
+NOWHERE = "with a geotag that cannot be placed"
 
 
 class Truth(NamedTuple):
@@ -45,11 +45,9 @@ def truth_of(post: Post, task: Task) -> Truth | str:
         return Truth(None, post.point, place)
     if place is None and post.point is None:
         return NO_GEOTAG
-    if is_stock_centre(post):
-        return STOCK_CENTRE
-    if contradicts_itself(post):
-        return CONTRADICTION
     point = geotag_of(post)
+    if post.point and point is None:
+        return STOCK_CENTRE if is_stock_centre(post) else CONTRADICTION
     resolve = _reference().resolve_post
     # Where one half of the geotag is under test, the other half judges it.
     found = None

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pyproj import Geod
 
-from carmen2.evaluation.counterparts import counterpart_of
+from carmen2.evaluation.counterparts import UNKNOWN, counterpart_of
 from carmen2.evaluation.truth import Truth
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
@@ -94,13 +94,20 @@ def _by_exact_names(answer: Location, place: Place) -> _Matches:
     """The paper's rule. A name counts only in the right country."""
     if not place.countrycode:
         return _NOT_JUDGED
-    in_country = (answer.countrycode or "").upper() == place.countrycode.upper()
+    in_country = _countrycode(answer) == place.countrycode.upper()
     admin = city = UNJUDGED
     if place.kind == "admin" and (answer.state or answer.county):
         admin = in_country and place.name in (answer.state, answer.county)
     if place.kind == "city" and answer.city:
         city = in_country and place.name == answer.city
     return in_country, admin, city
+
+
+def _countrycode(answer: Location) -> str | None:
+    if answer.countrycode:
+        return answer.countrycode.upper()
+    country = counterpart_of(answer.facts).country or UNKNOWN
+    return None if country == UNKNOWN else Gazetteer.open().location_by_id(country).countrycode
 
 
 @cache

@@ -57,7 +57,7 @@ def test_filters(run):
     write(Path("some.jsonl"), records)
     _, table, _ = run("some.jsonl --no-retweets --exclude-source jobs --drop-duplicates")
     summary = " ".join(table.split())
-    assert "scored 1 tweets" in summary
+    assert "scored 1 tweet." in summary
     assert all(f"1 {each}" in summary for each in ("duplicates", "retweets", "excluded sources"))
 
 
@@ -125,8 +125,8 @@ def test_batches_do_not_change_the_result(large, monkeypatch):
 
 def test_a_cluster_gives_the_same_result(large):
     distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as cluster:
+    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**options, scheduler_kwargs={"dashboard": False}) as cluster:
         reading = Reading(scheduler=cluster.scheduler_address)
         remote = carmen2.evaluate(large, per_user=True, reading=reading)
     assert remote.rows == carmen2.evaluate(large, per_user=True).rows

@@ -74,7 +74,7 @@ def test_a_column_of_endless_values_makes_a_bounded_number_of_groups(score):
 
 
 def test_wilson_interval_of_a_published_example():
-    # Newcombe 1998, "Two-sided confidence intervals for the single proportion", table II.
+    # Newcombe 1998, "Two-sided confidence intervals for the single proportion".
     assert share(81, 263)[1:3] == pytest.approx((0.2553, 0.3662), abs=1e-4)
     assert share(0, 20)[1:3] == pytest.approx((0, 0.1611), abs=1e-4)
 

@@ -65,7 +65,7 @@ def test_the_menu_switches_maps_and_misses(page):
     assert first_miss.inner_text().split("\t")[::3] == ["Chicago, IL", "2"]
     assert "Deutschland" not in page.locator(".misses:visible").inner_text()
     page.select_option("#system", "<b>.json")
-    assert "France: 0.0% (0 of 1)" in tips(page, "Coverage by country")
+    assert "France: 0.0% (0 of 1)" in tips(page, "Coverage map")
     assert page.locator(".system:visible").count() == 1
 
 

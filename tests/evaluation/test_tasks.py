@@ -43,8 +43,8 @@ def test_a_plug_in_gets_a_tweet_without_the_geotag_except_in_the_papers_task(sco
     assert seen[0]["user"]["location"] == "Chicago, IL"
     assert "Baltimore" not in str(seen) and "39.29" not in str(seen)
     assert (row["database"], row["mr_admin"], row["mean_miles"]) == ("mine", 1, None)
-    score([record], resolvers={"mine": resolver}, task="paper")
-    assert seen[1] == record
+    row = score([record], resolvers={"mine": resolver}, task="paper").rows[0]
+    assert (seen[1], row["mr_country"]) == (record, 1)
 
 
 def test_geotags_that_are_no_truth_are_left_out_and_counted(score):
