@@ -77,29 +77,35 @@ class _Reader:
         place = self._completed(place)
         country = self._country_of(place)
         if place.kind == "country" and country != NO_ROW:
-            return False, self._gazetteer.location(country).found_by("place", NAMED_AND_BOXED)
+            return False, self._whole(country)
         reading, found = self._read(place, country)
         if found and (found.confidence or 0) >= self._min_confidence:
             return False, found
 
-        around = reading.division_around()
-        if around is None and country != NO_ROW:
-            around = self._gazetteer.location(country).found_by("place", NAMED_AND_BOXED)
-        if around and self._allows_unknown and place.name and place.kind in ("city", "admin"):
+        around = reading.division_around() if reading and self._min_confidence <= NAMED else None
+        if around is None and country == NO_ROW:
+            return None
+        around = around or self._whole(country)
+        if self._allows_unknown and not found and place.name and place.kind in ("city", "admin"):
             return False, _unknown(place, around)
-        return (self._doubts_ancestors, around) if around else None
+        return self._doubts_ancestors, around
 
-    def _read(self, place: Place, country: int) -> tuple[_Reading, Location | None]:
+    def _whole(self, country: int) -> Location:
+        return self._gazetteer.location(country).found_by("place", NAMED_AND_BOXED)
+
+    def _read(self, place: Place, country: int) -> tuple[_Reading | None, Location | None]:
         """Return the best way to read a Place, and the city or division that it then is."""
         if place.box:
             boxed = BoxedPlace(place, place.box, country, self._geocoder)
             if found := _named(place, boxed):
                 return boxed, found
             if boxed.is_credible():
-                is_kept = place.kind in REGION_KINDS or (
-                    self._allows_unknown and place.kind == "city"
-                )
-                return boxed, None if is_kept else boxed.city_at_box()
+                stays_unknown = self._allows_unknown and place.kind == "city"
+                is_town = not (stays_unknown or place.kind in REGION_KINDS)
+                return boxed, boxed.city_at_box() if is_town else None
+        if place.countrycode and country == NO_ROW:
+            # The database lacks the country, so the name would find only foreign namesakes.
+            return None, None
         unboxed = UnboxedPlace(place, country, self._gazetteer)
         return unboxed, _named(place, unboxed)
 

@@ -13,7 +13,9 @@ from carmen2.gazetteer.entry import CITY, COUNTRY, STATE, Entry
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.sphere import position
 from carmen2.gazetteer.writer import compile_database
+from carmen2.posts.post import Box, Place, Post
 from carmen2.resolvers.geocode import GeocodeResolver
+from carmen2.resolvers.place import PlaceResolver
 
 US, KANSAS = 6252001, 4273857
 
@@ -82,6 +84,13 @@ def test_a_database_answers_only_inside_its_own_countries_and_states():
     kansas = geocoder(compiled(made_up_kansas()))
     assert kansas.reverse(48.86, 2.35) is None
     assert kansas.reverse(40.8, -96.7).name() == ("United States", "", "", "")
+
+
+def test_a_place_in_a_missing_country_finds_no_namesake():
+    towns = [*made_up_kansas(0), Entry(1, CITY, "Paris", KANSAS, 38.5, -98, 500_000)]
+    resolver = PlaceResolver(geocoder(compiled(towns)).gazetteer)
+    place = Place("city", "Paris", "Paris", "FR", "France", Box(48.8, 2.2, 48.9, 2.5))
+    assert resolver.resolve_post(Post(place=place)) is None
 
 
 @pytest.mark.parametrize("towns", [0, 1])

@@ -162,6 +162,7 @@ def test_a_known_ancestor_is_provisional_on_request():
 def test_a_doubtful_city_backs_off_to_its_division():
     place = Place("city", "Nowhere", "Nowhere, IL", "US", box=around(41.88, -87.68, 0.01))
     assert resolve(place, min_confidence=0.85)[1].name()[2:] == ("Cook County", "")
+    assert resolve(place, min_confidence=0.95)[1].level == "country"
 
 
 @pytest.mark.parametrize("point", [{}, {"latitude": 41.8, "longitude": -87.6}])
