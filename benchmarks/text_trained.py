@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import time
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,7 @@ def run(label: str, corpus: Corpus, **settings: Any) -> None:
     ]
     for level in ("city", "state", "country"):
         describe(level, [each for each in judged if each[0].level == level], len(homes))
-    for low, high in zip(_BANDS, _BANDS[1:], strict=False):
+    for low, high in pairwise(_BANDS):
         band = [each for each in judged if low <= (each[0].confidence or 0) < high]
         describe(f"confidence from {low}", band, len(homes))
 

@@ -64,8 +64,8 @@ class PlaceClasses(NamedTuple):
             centres,
             np.array([place.id if (place := places[i]) else _NO_ID for i in medoids]),
             np.array(near, np.float32),
-            *_shares(labels, [place and place.state_id for place in places]),
-            *_shares(labels, [place and place.country_id for place in places]),
+            *_shares(labels, [place.state_id if place else None for place in places]),
+            *_shares(labels, [place.country_id if place else None for place in places]),
         )
 
     @classmethod
@@ -78,7 +78,8 @@ class PlaceClasses(NamedTuple):
 
     def nearest(self, points: ArrayLike) -> Labels:
         """Return the class whose centre is nearest to each point."""
-        return crossed_km(points, self.centres).argmin(axis=1)
+        labels: Labels = crossed_km(points, self.centres).argmin(axis=1)
+        return labels
 
     def decide(
         self,

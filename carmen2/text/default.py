@@ -39,7 +39,7 @@ def claims_of(post: Post, reader: Reader, only_suggested: bool = False) -> Itera
         return ()
     text, language = Text(string), written_language(post, string)
     setting = Setting(text, language)
-    if only_suggested and not setting.may_give_ground():
+    if only_suggested and not setting.may_give_ground(reader.spotter):
         return ()
     names = reader.names(text, language, post.utc_offset)
     return claims(setting, names[:_MOST_PLACES], only_suggested)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from carmen2.matching.languages import Language
 from carmen2.text.toponyms.cues import cues
 from carmen2.text.toponyms.names import Name
+from carmen2.text.toponyms.spotting import Spotter
 from carmen2.text.toponyms.words import HANDLE, HASHTAG, LINK, LOWER, RUN, Text
 
 NO_GROUND = "none"
-#: As in "I am in Paris".
-DECLARED = "declared"
 
 _PIN = "📍"
 # What Instagram puts between a caption and its venue, where it does not put "@".
@@ -29,9 +28,10 @@ _NO_PLACE = frozenset({"before: no_place", "after: no_place"})
 _SAYS_HERE = frozenset({"before: here", "after: here"})
 _LOCATIVE = frozenset({"before: in", "after: in", "before: site"})
 _LOCATIVE_OUTSIDE_ENGLISH = _LOCATIVE | {"before: perhaps_in"}
-_PART_OF_WORD = frozenset({"part of a hashtag", "inside a word", "word goes on"})
+_PART_OF_WORD = frozenset({"part of a hashtag", "inside a word", "inside a run", "run goes on"})
 _ADDRESS = frozenset({"address", "address without comma"})
-_CLOSING = frozenset({"ends at a link", "ends the text"})
+_FIRST_HAND = frozenset({"before: here", "before: greeting"})
+_SPEAKS = ("self", "doing", "present", "today")
 
 
 class Setting:
@@ -41,21 +41,28 @@ class Setting:
 
     def __init__(self, text: Text, language: Language | None) -> None:
         self._text = text
-        self._locative = (
-            _LOCATIVE_OUTSIDE_ENGLISH if language and language.code != "en" else _LOCATIVE
-        )
+        is_english = language is not None and language.code == "en"
+        self._locative = _LOCATIVE if is_english else _LOCATIVE_OUTSIDE_ENGLISH
         #: The first word of the venue that an app has appended, or the number of words.
         self.venue = _venue_start(text)
         self.tone = _tone(text, self.venue)
 
-    def may_give_ground(self) -> bool:
+    def may_give_ground(self, spotter: Spotter) -> bool:
         """False only if `ground` would find none for any name: a quick way past most posts."""
-        text, tone = self._text, self.tone
-        if self.venue < len(text.keys) or RUN in text.shapes or "'" in text.string:
+        text, tone, table = self._text, self.tone, cues()
+        if self.venue < len(text.keys) or "vacancy" in tone:
             return True
-        if not tone.isdisjoint(("has a link", "vacancy")) or "," in text.string:
+        if "#" in text.string and "has a link" in tone and tone.isdisjoint(("news", "wish")):
             return True
-        return not cues().placing.isdisjoint(text.keys)
+        if table.may_follow(text.string):
+            return True
+        wanted = _FIRST_HAND if tone.isdisjoint(_SPEAKS) else _FIRST_HAND | self._locative
+        return any(
+            f"before: {table.mark_before(text.keys, index)}" in wanted
+            and spotter.starting_at(text, index)
+            for index, key in enumerate(text.keys[:-1], 1)
+            if key in table.placing
+        )
 
     def ground(self, name: Name) -> str:
         """Return the reason that holds for a name, or `NO_GROUND`."""
@@ -71,7 +78,7 @@ class Setting:
         if speaker == "not now":
             return NO_GROUND
         if marks & _SAYS_HERE and speaker == "self":
-            return DECLARED
+            return "declared"
         if "news" in tone:
             return NO_GROUND
         if marks & _SAYS_HERE and not speaker:
@@ -83,12 +90,7 @@ class Setting:
                 return "first person"
             if self._is_of_the_present(name):
                 return "present"
-        if "wish" in tone:
-            return NO_GROUND
-        if is_tag and ("has a link" in tone or marks & _ADDRESS):
-            return "photo tag"
-        stands_apart = "opens a sentence" in marks and marks & _CLOSING
-        return "signature" if stands_apart and "address" in marks else NO_GROUND
+        return "photo tag" if is_tag and "has a link" in tone and "wish" not in tone else NO_GROUND
 
     def _speaker(self, name: Name) -> str:
         """Return whom a name's clause is about: "self", "other", "" or, if unreal, "not now"."""

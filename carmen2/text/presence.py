@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from math import log, log10
+from math import log, log10, sqrt
 from typing import NamedTuple
 
 from carmen2.gazetteer.entry import STATE
 from carmen2.gazetteer.sphere import kilometres
 from carmen2.location import LEVELS
 from carmen2.matching.senses import Sense
-from carmen2.text.grounds import DECLARED, NO_GROUND, Setting
+from carmen2.text.grounds import NO_GROUND, Setting
 from carmen2.text.protocol import NEAR_KM
 from carmen2.text.toponyms.names import Name
 from carmen2.text.toponyms.reader import credence, features
@@ -18,7 +18,7 @@ from carmen2.text.toponyms.weights import Features
 
 _FAINT = 0.02
 # Too few tweets say "I am in Paris" for a weight to be fitted, so those that do are believed.
-_TRUTHFUL = 0.9
+_TRUTHFUL = {"declared": 0.9, "said": 0.85}
 _UNCLEAR_ENDS = frozenset({"before a capital", "word goes on"})
 _OTHER_NAMES = ("alternate", "historic")
 _WITHIN_VENUE = ("ends at a link", "before: in", "before: article", "after a comma", "after: site")
@@ -53,8 +53,9 @@ def claims(setting: Setting, names: Sequence[Name], only_suggested: bool) -> Ite
             marks += [f"in a venue, {mark}" for mark in own if mark in _WITHIN_VENUE]
         else:
             measures["size, outside a venue"] = measures["size"]
-        is_plain = ground == DECLARED and _UNCLEAR_ENDS.isdisjoint(own)
-        floor = _TRUTHFUL * credence(name) * around if is_plain else 0.0
+        truthful = _TRUTHFUL.get(ground, 0.0) if _UNCLEAR_ENDS.isdisjoint(own) else 0.0
+        # After such words a name is likelier a place's than it is elsewhere.
+        floor = truthful and truthful * sqrt(credence(name)) * around
         yield Claim(sense, (marks, measures), floor)
 
 

@@ -16,6 +16,7 @@ from carmen2.gazetteer.sphere import kilometres
 from carmen2.location import Location
 from carmen2.text.classes import PlaceClasses
 from carmen2.text.default import DefaultModel
+from carmen2.text.language import country_by_language
 from carmen2.text.ours.combiner import probabilities
 from carmen2.text.ours.evidence import Evidence, gather
 from carmen2.text.ours.landscape import Landscape
@@ -29,6 +30,8 @@ _USERS_AT_ONCE = 128
 # A town that the user names replaces the centre of a class that is this near.
 _SAME_PLACE_KM = 40.0
 _CLEARLY_NAMED = 0.5
+#: The least share of a user's words that training must have seen.
+_FAMILIAR = 0.3
 #: Beside being within 161 km, an answer is worth this much for closeness on each scale in km.
 _WORTH = ((0.15, 40.0), (1.0, 400.0))
 
@@ -58,13 +61,19 @@ class CombinedModel(BackingOff):
         chances = probabilities(scores, self.weights, self.land.prior)
         best = (chances @ self._worth).argmax(axis=1)
         answers = self.land.classes.decide(chances, gazetteer, self.min_confidence, best)
-        # With nothing to go on, the answer would only repeat where the training users live.
-        is_blind = ~np.delete(scores, 1, axis=0).any(axis=(0, 2)) & (self.min_confidence > 0)
+        pointers = sum(rows.place_votes, rows.mentions @ self.sources.homes_around[0])
         return [
             self._beyond_the_map(posts, user, gazetteer)
-            or (None if blind else _refined(answer, user))
-            for posts, user, answer, blind in zip(users, evidence, answers, is_blind, strict=True)
+            or (_refined(answer, user) if pointed or self._can_read(user) else None)
+            for posts, user, answer, pointed in zip(
+                users, evidence, answers, pointers.getnnz(axis=1), strict=True
+            )
         ]
+
+    def _can_read(self, user: Evidence) -> bool:
+        """From no words, or foreign ones, an answer would only repeat where most users live."""
+        known = sum(word in self.tokens.columns for word in user.words)
+        return not self.min_confidence or known > _FAMILIAR * len(user.words)
 
     @cached_property
     def _worth(self) -> NDArray[np.float32]:
@@ -77,7 +86,9 @@ class CombinedModel(BackingOff):
         self, posts: Timeline, user: Evidence, gazetteer: Gazetteer
     ) -> Location | None:
         """The classes cannot place a user who says that they are where no training user lives."""
-        if all(len(self.land.votes_of(place)[0]) for place, _ in user.places["posts"]):
+        pointed_to = [place for place, _ in user.places["posts"]]
+        pointed_to += filter(None, [country_by_language(posts, gazetteer)])
+        if all(len(self.land.votes_of(place)[0]) for place in pointed_to):
             return None
         said = DefaultModel().locate([posts], gazetteer)[0]
         if said is None or len(self.land.votes_of(said)[0]):

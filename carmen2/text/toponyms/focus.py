@@ -17,7 +17,7 @@ from carmen2.gazetteer.layout import NO_ROW, Record
 from carmen2.text.toponyms.names import Name
 
 #: The share of a document's names that its focus accounts for.
-_FOCUSED = 0.5
+_FOCUSED = 0.65
 # Roughly the share of all place names that fall in a given country, state and square.
 _COUNTRY_SHARE = 0.3
 _STATE_SHARE = 0.003
@@ -25,7 +25,7 @@ _SQUARE_SHARE = 0.001
 _SQUARE_DEGREES = 2.0
 # A text with more names than this is often local news, where a place's size counts for less.
 _FEW_NAMES = 2
-_FLATTENING = 0.5
+_FLATTENING = 0.4
 
 
 class Region(NamedTuple):
@@ -57,7 +57,7 @@ def resolve_together(names: Sequence[Name], credences: Sequence[float]) -> None:
         if known is None or (len(name.spots), credence) > (len(known[0].spots), known[1]):
             speakers[name.key] = name, credence
     if len(speakers) > 1:
-        if len(speakers) > _FEW_NAMES:
+        if sum([credence for _, credence in speakers.values()]) > _FEW_NAMES:
             for name, _ in speakers.values():
                 name.chances = _flattened(name.chances)
         gains = [_gains(name, credence) for name, credence in speakers.values()]

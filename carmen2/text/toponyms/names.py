@@ -104,7 +104,7 @@ def _marks(text: Text, run: Sequence[Spot], options: Options) -> list[str]:
     if marks[0] is RUN and text.written[opening.first][0] == "#":
         marks.append(HASHTAG)
     if len(run) > 1:
-        has_comma = "," in text.gaps[closing.first]
+        has_comma = marks[0] is RUN or "," in text.gaps[closing.first]
         marks.append("address" if has_comma else "address without comma")
     elif options.senses[0].kind in CODES:
         marks.append("code")
@@ -120,8 +120,8 @@ def _marks(text: Text, run: Sequence[Spot], options: Options) -> list[str]:
 def _before(text: Text, spot: Spot) -> list[str]:
     index, gap = spot.first, text.gaps[spot.first]
     shape = text.shapes[index]
-    if spot.start > 1 or (shape is RUN and spot.start and text.written[index][0] != "#"):
-        return ["inside a word"]
+    if spot.start > text.written[index].startswith("#"):
+        return ["inside a run" if shape is RUN else "inside a word"]
     if "@" in gap or "📍" in gap:
         return ["after @"]
     if not index:
@@ -141,15 +141,16 @@ def _after(text: Text, spot: Spot) -> list[str]:
     if spot.end and (rest := text.written[spot.last][spot.end :]):
         if text.shapes[spot.last] is HASHTAG:
             return ["part of a hashtag"]
-        mark = cues().mark_after(rest.lstrip("'’"), text.shapes[spot.last] is RUN)
-        return [f"after: {mark}" if mark else "word goes on"]
+        is_run = text.shapes[spot.last] is RUN
+        mark = cues().mark_after(rest.lstrip("'’"), is_run)
+        return [f"after: {mark}" if mark else "run goes on" if is_run else "word goes on"]
     if following == len(text.keys):
         return ["ends the text"]
     gap, shape = text.gaps[following], text.shapes[following]
     if shape is LINK or ")" in gap or (text.keys[following] == "w" and gap == " "):
         return ["ends at a link"]
     if gap in JOINING_GAPS and gap != ". ":
-        if mark := cues().after.get(text.keys[following]):
+        if mark := cues().after.get(text.keys[following], ""):
             return [f"after: {mark}"]
         if shape is TITLE and text.shapes[spot.last] is not HASHTAG:
             return ["before a capital"]

@@ -12,6 +12,7 @@ from carmen2.matching.lexicon import Lexicon
 from carmen2.matching.readings import Reading, read
 from carmen2.matching.senses import Sense
 from carmen2.matching.spans import Span
+from carmen2.text.toponyms.cues import cues
 
 #: A name's key, and whether it is written in capitals.
 Part = tuple[str, bool]
@@ -77,9 +78,4 @@ class Chooser:
 def _may_hold(span: Span) -> bool:
     """In prose "Gary IN" is an address, and "Gary in" or "Portland or" is not."""
     term = span.term
-    return span.in_capitals or not (term.role or term.key in _EVERYDAY_CODES)
-
-
-_EVERYDAY_CODES = frozenset(
-    ["me", "hi", "ok", "oh", "us", "se", "es", "as", "am", "it", "is", "my", "be", "so", "no", "to", "do", "go", "la", "al", "mi"]
-)
+    return span.in_capitals or not (term.role or term.key in cues().everyday_codes)

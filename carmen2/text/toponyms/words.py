@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
-from carmen2.gazetteer.normalise import UNSPACED, is_unspaced, normalise
+from carmen2.gazetteer.normalise import UNSPACED, is_unspaced, join_words, normalise
 
 # \w leaves out combining accents and the vowel signs of Indic scripts.
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff])+"
@@ -40,7 +40,7 @@ class Word(NamedTuple):
 
 @lru_cache(_CACHED_WORDS)
 def _word(written: str) -> Word:
-    key = normalise(written)
+    key = join_words([written]) if written.isascii() and written.isalnum() else normalise(written)
     if written[0] == "#":
         return Word(key, RUN if is_unspaced(key) else HASHTAG)
     if written.islower():
@@ -58,7 +58,16 @@ _LINK, _HANDLE = Word("", LINK), Word("", HANDLE)
 class Text:
     """The words of a text. `gaps[i]` comes before word i, and the last gap ends the text."""
 
-    __slots__ = ("_offsets", "_pieces", "gaps", "keys", "shapes", "string", "written")
+    __slots__ = (
+        "_offsets",
+        "_pieces",
+        "gaps",
+        "keys",
+        "may_inflect",
+        "shapes",
+        "string",
+        "written",
+    )
 
     def __init__(self, string: str, spans: Sequence[tuple[int, int]] | None = None) -> None:
         """With `spans`, in order and apart, those are the only words."""
@@ -69,6 +78,8 @@ class Text:
             edges = [0, *chain.from_iterable(spans), len(string)]
             pieces = [string[start:end] for start, end in pairwise(edges)]
         self._pieces = pieces
+        #: Whether a name in it may carry an ending.
+        self.may_inflect = "'" in string or "’" in string or "в " in string or "В " in string
         self._offsets: list[int] = []
         self.gaps: list[str] = pieces[::2]
         self.written: list[str] = pieces[1::2]
