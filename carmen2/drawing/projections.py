@@ -14,6 +14,16 @@ WIDTH: Final = 1000
 _TALLEST: Final = 640
 _MARGINS: Final = 20
 _EVERYWHERE: Final = (-180, -90, 180, 90)
+_ALBERS: Final = "+proj=aea +lon_0={} +lat_0={} +lat_1={} +lat_2={}"
+#: The caption, the values for `_ALBERS`, and the degrees, origin and scale of each `Panel`.
+_UNITED_STATES: Final = (
+    ("", (-96, 38, 29.5, 45.5), (-126, 24, -66, 50), (505, 316), 4_850),
+    ("Alaska", (-154, 62, 55, 65), (-190, 50.5, -129, 72), (165, 545), 13_500),
+    ("Hawaii", (-157, 20.5, 8, 18), (-161, 18, -154, 23), (370, 605), 4_850),
+    ("Guam, N. Marianas", (145, 14.3, 8, 18), (144, 13, 147, 16), (590, 612), 3_200),
+    ("American Samoa", (-170, -14.3, -18, -8), (-171, -14.5, -169, -14), (720, 635), 2_400),
+    ("Puerto Rico, Virgin Islands", (-66, 18.2, 8, 18), (-68.5, 17, -64, 19), (885, 625), 2_400),
+)
 
 
 class Panel(NamedTuple):
@@ -25,6 +35,8 @@ class Panel(NamedTuple):
     #: Where the projection's origin lies on the canvas.
     origin: tuple[float, float]
     metres_per_unit: float
+    #: The name of an inset, which is written below it.
+    caption: str = ""
 
 
 class Projection:
@@ -32,6 +44,7 @@ class Projection:
 
     def __init__(self, height: int, *panels: Panel) -> None:
         self.height = height
+        self.captions = [(p.caption, p.origin[0], height - 6) for p in panels if p.caption]
         self._panels = [(panel, Proj(panel.definition, R=6_371_000)) for panel in panels]
 
     def project(self, longitudes: ArrayLike, latitudes: ArrayLike) -> NDArray[np.float64]:
@@ -57,18 +70,11 @@ def world() -> Projection:
 def united_states() -> Projection:
     """Albers, with Alaska, Hawaii and the territories as insets along the bottom."""
 
-    def albers(lon: float, lat: float, south: float, north: float) -> str:
-        return f"+proj=aea +lon_0={lon} +lat_0={lat} +lat_1={south} +lat_2={north}"
-
-    return Projection(
-        660,
-        Panel(albers(-96, 38, 29.5, 45.5), (-126, 24, -66, 50), (505, 316), 4_850),
-        Panel(albers(-154, 62, 55, 65), (-190, 50.5, -129, 72), (165, 545), 13_500),
-        Panel(albers(-157, 20.5, 8, 18), (-161, 18, -154, 23), (345, 605), 4_750),
-        Panel(albers(-66, 18.2, 8, 18), (-68.5, 17, -64, 19), (905, 630), 2_400),
-        Panel(albers(145, 14.3, 8, 18), (144, 13, 147, 16), (610, 612), 3_200),
-        Panel(albers(-170, -14.3, -18, -8), (-171, -14.5, -169, -14), (690, 630), 2_400),
-    )
+    panels = [
+        Panel(_ALBERS.format(*cone), degrees, origin, scale, name)
+        for name, cone, degrees, origin, scale in _UNITED_STATES
+    ]
+    return Projection(675, *panels)
 
 
 def fitted(points: NDArray[np.float64]) -> Projection:

@@ -83,19 +83,17 @@ def _geojson(table: CountTable) -> bytes:
 
 
 def _geometry(row: Row) -> dict[str, Any] | None:
-    from shapely import LinearRing
+    import shapely
+    from shapely.geometry.polygon import orient
 
     from carmen2.gazetteer.outlines import outline
 
     polygons = row.is_region and row.place and outline(row.place, _GEOJSON_TOLERANCE)
     if not polygons:
         return None
-    # RFC 7946: an outer ring runs counterclockwise, and a hole clockwise.
-    coordinates = [
-        [
-            ring if LinearRing(ring).is_ccw == (at == 0) else ring[::-1]
-            for at, ring in enumerate(rings)
-        ]
-        for rings in polygons
-    ]
-    return {"type": "MultiPolygon", "coordinates": coordinates}
+    # Simplified islands may overlap, which GIS programs refuse.
+    whole = shapely.make_valid(shapely.MultiPolygon([(rings[0], rings[1:]) for rings in polygons]))
+    parts = shapely.get_parts(shapely.get_parts(whole))
+    # RFC 7946 has an outer ring run counterclockwise.
+    areas = [orient(part) for part in parts if isinstance(part, shapely.Polygon)]
+    return shapely.geometry.mapping(shapely.MultiPolygon(areas))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 import msgspec
@@ -50,9 +51,8 @@ class HomeTable(NamedTuple):
 
     def piece(self, users: list[User]) -> tuple[bytes, int, int]:
         """Return the rows of some users, how many of them have a home, and how many they are."""
-        # By identity, since locations that differ only in their confidence are equal.
-        homes = {id(home): home for _, home in users}
-        ends = {identity: self._end(home) for identity, home in homes.items()}
+        homes = {id(home): home for _, home in users}  # many users share one, and it hashes slowly
+        ends = {key: _end(self, home, home and _how(home)) for key, home in homes.items()}
         starts = self._starts(users)
         rows = [start + ends[id(user.home)] for start, user in zip(starts, users, strict=True)]
         settled = sum([home is not None for _, home in users])
@@ -78,7 +78,7 @@ class HomeTable(NamedTuple):
             return starts
         return [start + count % len(user[0]) for start, user in zip(starts, users, strict=True)]
 
-    def _end(self, home: Verdict | None) -> bytes:
+    def end(self, home: Verdict | None) -> bytes:
         fields = self._location_fields()
         cells = answer_cells(home and home[:2], fields)
         evidence = (
@@ -92,3 +92,13 @@ class HomeTable(NamedTuple):
             record = dict(zip(_EVIDENCE, evidence, strict=True))
             record["location"] = home and home.location.to_record(home.provisional)
         return msgspec.json.encode(record)[1:] + b"\n"
+
+
+@lru_cache(maxsize=1 << 16)
+def _end(table: HomeTable, home: Verdict | None, how: object) -> bytes:
+    return table.end(home)
+
+
+def _how(home: Verdict) -> object:
+    """Return what the equality of locations leaves out."""
+    return home.location.resolution_method, home.location.confidence, home.location.hint

@@ -1,35 +1,19 @@
-"""Chooses one home from all that is known of a user. docs/studies.md states the rule."""
+"""Chooses one home from a user's claims. docs/studies.md states the rule."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date
-from functools import lru_cache
 from typing import Final, NamedTuple
 
+from carmen2.gazetteer.entry import COUNTY
 from carmen2.gazetteer.sphere import kilometres
 from carmen2.location import LEVELS, Location
+from carmen2.study.claims import GEOTAGS, Claim, Path, geotag_weeks, strength_of, weight_of
 
-#: A profile weighs as much as geotags in this many weeks, which a holiday seldom reaches.
-PROFILE_WEEKS: Final = 4
-#: The weight of being somewhere else altogether. It leaves a lone profile 0.91 and one visit 0.71.
+#: The weight of living somewhere else altogether. It leaves a profile 0.91 and one visit 0.71.
 DOUBT: Final = 0.4
 #: Towns this near are no evidence against each other: people work and go out next door.
 NEAR_KM: Final = 50
-GEOTAGS: Final = "geotags"
-
-#: The level and name of each division that holds a place, and of the place.
-Path = tuple[tuple[str, str], ...]
-
-
-class Claim(NamedTuple):
-    """One answer, and the day of each of a user's posts that gave it ("" if undated)."""
-
-    is_geotag: bool
-    provisional: bool
-    location: Location
-    days: Sequence[str]
 
 
 class Verdict(NamedTuple):
@@ -42,129 +26,75 @@ class Verdict(NamedTuple):
     geotag_weeks: int
 
 
-class _Strength(NamedTuple):
-    """Each field breaks a tie in those before it."""
-
-    weight: float
-    profile_weight: float
-    latest_profile: str
-    days: int
-    posts: int
-
-
-class _Scales:
-    """Weighs any part of one user's claims."""
-
-    def __init__(self, claims: Sequence[Claim]) -> None:
-        self._profile_days = sum(len(set(claim.days)) for claim in claims if not claim.is_geotag)
-
-    def strength(self, claims: Sequence[Claim]) -> _Strength:
-        profiles = [claim for claim in claims if not claim.is_geotag]
-        days = sum(len(set(claim.days)) for claim in profiles)
-        profile_weight = PROFILE_WEEKS * days / self._profile_days if days else 0
-        return _Strength(
-            profile_weight + _geotag_weeks(claims),
-            profile_weight,
-            max((max(claim.days) for claim in profiles), default=""),
-            len({day for claim in claims for day in claim.days}),
-            sum(len(claim.days) for claim in claims),
-        )
-
-
 def choose_home(
     claims: Sequence[Claim], finest: str = "city", min_confidence: float = 0.0
 ) -> Verdict | None:
     """Return the home, no finer than the level `finest` and coarser if it is not sure enough."""
-    scales = _Scales(claims)
-    paths = [_path(claim.location) for claim in claims]
-    path = _strongest_path(claims, paths, scales)
-    for depth in range(len(path), 0, -1):
-        if LEVELS.index(path[depth - 1][0]) <= LEVELS.index(finest):
-            verdict = _verdict(path[:depth], claims, paths, scales)
+    path = _strongest_path(claims)
+    while path:
+        if path[-1][0] <= LEVELS.index(finest):
+            verdict = _verdict(path, claims)
             if (verdict.location.confidence or 0) >= min_confidence:
                 return verdict
+        path = path[:-1]
     return None
 
 
-def _strongest_path(claims: Sequence[Claim], paths: Sequence[Path], scales: _Scales) -> Path:
+def _strongest_path(claims: Sequence[Claim]) -> Path:
     """Vote for a country, then for a state in it, and so on down. A tie ends the descent."""
-    chosen: Path = ()
-    while True:
-        branches: defaultdict[Path, list[Claim]] = defaultdict(list)
-        for claim, path in zip(claims, paths, strict=True):
-            if len(path) > len(chosen) and _holds(chosen, path):
-                branches[path[: len(chosen) + 1]].append(claim)
-        if len(branches) < 2:
-            if not branches:
-                return chosen
-            (chosen,) = branches
+    depth = 0
+    while len(claims) > 1:
+        branches: dict[tuple[int, str], list[Claim]] = {}
+        for claim in claims:
+            if len(claim.path) > depth:
+                branches.setdefault(claim.path[depth], []).append(claim)
+        ranked = list(branches.values())
+        if len(ranked) > 1:
+            ranked.sort(key=strength_of, reverse=True)
+        if not ranked or (ranked[1:] and strength_of(ranked[0]) == strength_of(ranked[1])):
+            return claims[0].path[:depth]
+        claims = ranked[0]
+        depth += 1
+    return claims[0].path if claims else ()
+
+
+def _verdict(home: Path, claims: Sequence[Claim]) -> Verdict:
+    depth = len(home)
+    inside = [claim for claim in claims if claim.path[:depth] == home]
+    best = max(inside, key=_standing) if inside[1:] else inside[0]
+    location = best.location
+    if len(best.path) > depth:
+        location = location.coarsened(LEVELS[home[-1][0]])
+    agreeing, around, against = inside.copy(), [], []
+    for claim in claims:
+        if claim.path[:depth] == home:
             continue
-        *_, second, first = sorted((scales.strength(own), path) for path, own in branches.items())
-        if first[0] == second[0]:
-            return chosen
-        chosen = first[1]
-
-
-def _verdict(
-    home: Path, claims: Sequence[Claim], paths: Sequence[Path], scales: _Scales
-) -> Verdict:
-    inside = [claim for claim, path in zip(claims, paths, strict=True) if _holds(home, path)]
-    # The confidence only settles the order of equals, so that the order of the input cannot.
-    best = max(inside, key=lambda claim: (scales.strength([claim]), _confidence(claim)))
-    location = best.location.coarsened(home[-1][0])
-    agreeing: list[Claim] = []
-    around: list[Claim] = []
-    against: list[Claim] = []
-    for claim, path in zip(claims, paths, strict=True):
-        if _holds(home, path) or _are_neighbours(location, claim.location):
+        if claim.path == home[: len(claim.path)]:
+            around.append(claim)
+        elif min(home[-1][0], claim.path[-1][0]) >= COUNTY and _are_near(location, claim.location):
             agreeing.append(claim)
         else:
-            (around if _holds(path, home) else against).append(claim)
-    weight = scales.strength(agreeing).weight
-    share = weight / (weight + scales.strength(against).weight + DOUBT)
-    confidence = round(share * max(map(_confidence, inside)), 2)
+            against.append(claim)
+    weight = weight_of(agreeing)
+    share = weight / (weight + (weight_of(against) if against else 0) + DOUBT)
+    confidence = round(share * max([claim.confidence for claim in inside]), 2)
     return Verdict(
         all(claim.provisional for claim in inside),
         location.found_by(location.resolution_method, confidence, location.hint),
         _kinds(agreeing + around),
-        _kinds(against),
-        _geotag_weeks(agreeing),
+        _kinds(against) if against else "",
+        geotag_weeks(agreeing),
     )
 
 
-def _path(location: Location) -> Path:
-    return tuple((level, name) for level, name in zip(LEVELS, location.name(), strict=True) if name)
+def _standing(claim: Claim) -> tuple[object, ...]:
+    return claim.strength, claim.confidence
 
 
-def _holds(outer: Path, inner: Path) -> bool:
-    return inner[: len(outer)] == outer
-
-
-def _are_neighbours(home: Location, other: Location) -> bool:
-    if not all((each.city or each.county) and each.latitude for each in (home, other)):
-        return False
-    return kilometres((home.latitude, home.longitude), (other.latitude, other.longitude)) <= NEAR_KM
-
-
-def _confidence(claim: Claim) -> float:
-    confidence = claim.location.confidence
-    return 1.0 if confidence is None else confidence  # a plug-in may state none
+def _are_near(home: Location, other: Location) -> bool:
+    here, there = (home.latitude, home.longitude), (other.latitude, other.longitude)
+    return any(here) and kilometres(here, there) <= NEAR_KM
 
 
 def _kinds(claims: Sequence[Claim]) -> str:
-    methods = {c.location.resolution_method or "plug-in" for c in claims if not c.is_geotag}
-    return "+".join(sorted(methods) + [GEOTAGS] * any(claim.is_geotag for claim in claims))
-
-
-def _geotag_weeks(claims: Sequence[Claim]) -> int:
-    """Count calendar weeks, so that a burst of posts from one trip is not a habit."""
-    weeks = {_week(day) for claim in claims if claim.is_geotag for day in claim.days}
-    return len(weeks - {None}) or len(weeks)
-
-
-@lru_cache(1 << 14)
-def _week(day: str) -> int | None:
-    try:
-        return (date.fromisoformat(day).toordinal() - 1) // 7
-    except ValueError:
-        return None
+    return "+".join(sorted({claim.kind for claim in claims}, key=lambda k: (k == GEOTAGS, k)))

@@ -102,11 +102,11 @@ function drawTables() {
   const sums = new Map();
   for (const row of rows) {
     let kind = row.kind;
-    if (row.isRegion) kind = drawn.has(row.number) ? "on the map" : `in a ${kind} with no outline`;
+    if (row.isRegion) kind = drawn.has(row.number) ? "on the map" : `in a ${kind} that is not drawn`;
     if (countOf(row) !== null) sums.set(kind, (sums.get(kind) ?? 0) + countOf(row));
   }
   const total = group()[1];
-  const lines = [...sums].filter(([kind, sum]) => sum || !kind.endsWith("outline"));
+  const lines = [...sums].filter(([kind, sum]) => sum || !kind.endsWith("drawn"));
   drawTable("accounting", ["Counted", data.unit, "share"], [...lines, ["total", total]].map(
     ([kind, sum]) => [kind, text(sum), total ? `${(100 * sum / total).toFixed(1)}%` : ""],
   ));

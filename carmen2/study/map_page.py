@@ -65,8 +65,9 @@ def _map(table: CountTable, title: str) -> str:
     projection = world() if is_world or not outlines else _close_up(question, outlines)
     layers = [world_land()] if is_world and question.level == "state" else []
     layers += [
-        f'<path class="region" data-row="{number}" d="{path_data(polygons, projection)}"/>'
+        f'<path class="region" data-row="{number}" d="{data}"/>'
         for number, polygons in outlines.items()
+        if (data := path_data(polygons, projection))
     ]
     if question.level == "county":
         layers += _state_borders(table, projection)

@@ -43,7 +43,7 @@ class Row(NamedTuple):
         """A name that tells the row from all others."""
         names = [name for name in reversed(self.place.name()) if name] if self.place else []
         if self.is_region:
-            return ", ".join(names[:2])
+            return ", ".join(dict.fromkeys(names[:2]))
         return f"{names[0]}: {self.kind}" if names else self.kind
 
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Final, NamedTuple, cast
 
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.resolver import Resolver
+from carmen2.study.claims import geotag_claim, profile_claim
 from carmen2.study.codes import Codes
-from carmen2.study.home_rule import Claim, Verdict, choose_home
+from carmen2.study.home_rule import Verdict, choose_home
 from carmen2.study.sightings import TEXT_RESOLVER, Sighting, read_sightings
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 #: A text model sees this many of a user's posts, the latest.
 POOLED_POSTS: Final = 500
-_CACHED_VERDICTS: Final = 1 << 17
+_CACHED: Final = 1 << 17
 
 
 class User(NamedTuple):
@@ -79,7 +80,9 @@ class _Judge:
     def __init__(self, gazetteer: Gazetteer) -> None:
         self._answer = gazetteer.derived(Codes).answer
         # Most users of a stream have one post, and many the same evidence.
-        self.one_post = lru_cache(_CACHED_VERDICTS)(self._one_post)
+        self.one_post = lru_cache(_CACHED)(self._one_post)
+        self._lone_profile = lru_cache(_CACHED)(lambda c: profile_claim(self._answer(c), [""], 1))
+        self._lone_geotag = lru_cache(_CACHED)(lambda c: geotag_claim(self._answer(c), [""]))
 
     def all_posts(
         self, sightings: Sequence[Sighting], finest: str, min_confidence: float
@@ -93,16 +96,19 @@ class _Judge:
                 geotags[sighting.geotag].append(sighting.day)
         if len(stated) < 2 and not geotags:
             return self.one_post(next(iter(stated), ""), "", finest, min_confidence)
-        return choose_home(self._claims(stated, geotags), finest, min_confidence)
+        # Sorted, so that the order of the input cannot choose between equals.
+        codes = [code for code in sorted(stated) if not self._answer(code)[0]]
+        if not (codes or geotags):
+            codes = sorted(stated)  # provisional answers count only if there is nothing else
+        all_days = sum(len(set(stated[code])) for code in codes)
+        claims = [profile_claim(self._answer(code), stated[code], all_days) for code in codes]
+        claims += [geotag_claim(self._answer(code), geotags[code]) for code in sorted(geotags)]
+        return choose_home(claims, finest, min_confidence)
 
     def _one_post(
         self, stated: str, geotag: str, finest: str, min_confidence: float
     ) -> Verdict | None:
-        claims = self._claims({stated: [""]} if stated else {}, {geotag: [""]} if geotag else {})
+        claims = [self._lone_geotag(geotag)] if geotag else []
+        if stated and not (geotag and self._answer(stated)[0]):
+            claims.insert(0, self._lone_profile(stated))
         return choose_home(claims, finest, min_confidence)
-
-    def _claims(self, stated: dict[str, list[str]], geotags: dict[str, list[str]]) -> list[Claim]:
-        own = [Claim(False, *self._answer(code), days) for code, days in sorted(stated.items())]
-        tagged = [Claim(True, *self._answer(code), days) for code, days in sorted(geotags.items())]
-        # A provisional answer, such as a time zone's, counts only if there is nothing else.
-        return [claim for claim in own if not claim.provisional] + tagged or own

@@ -1,0 +1,89 @@
+"""Check homes against where their users posted next.
+
+    python -m benchmarks.study_homes geocov19.tsv.gz
+
+No public data says where users live. So each user's last week with a geotag is held out, the
+home is found from their earlier posts, and it counts as right if it is near the held-out point.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+from statistics import mean
+
+import carmen2
+from benchmarks.text_data import read_table
+from carmen2.gazetteer.sphere import kilometres
+from carmen2.posts import Point
+from carmen2.posts.times import utc_time
+from carmen2.study.homes import Home, find_homes
+from carmen2.text.protocol import NEAR_KM
+
+ORDERS = {"the rule": "geocode,profile", "profiles alone": "profile", "geotags alone": "geocode"}
+BANDS = ((0, 0.6), (0.6, 0.7), (0.7, 0.8), (0.8, 0.9), (0.9, 1.01))
+
+
+def week_of(row: dict[str, str]) -> tuple[int, int]:
+    return date.fromisoformat(utc_time(row["created_at"])[:10]).isocalendar()[:2]
+
+
+def split(table: Path, earlier: Path) -> dict[str, Point]:
+    """Write the earlier posts of those who posted in two weeks, and return their last points."""
+    by_user = defaultdict(list)
+    for row in read_table(table):
+        if row["lat"]:
+            by_user[row["user"]].append(row)
+    held_out = {}
+    with earlier.open("w") as file:
+        for user, rows in by_user.items():
+            last = max(rows, key=week_of)
+            for row in rows:
+                if week_of(row) < week_of(last):
+                    held_out[user] = float(last["lat"]), float(last["lon"])
+                    tweet = {name: row[name] for name in ("created_at", "lang")} | {
+                        "user": {"id_str": user, "location": row["user_location"]},
+                        "geo": {"coordinates": [float(row["lat"]), float(row["lon"])]},
+                    }
+                    print(json.dumps(tweet), file=file)
+    return held_out
+
+
+def scored(homes: Iterable[Home], held_out: dict[str, Point]) -> list[tuple[float, bool]]:
+    """Return the confidence of each home in a town or county, and whether it is near."""
+    return [
+        (
+            place.confidence or 0,
+            kilometres((place.latitude, place.longitude), held_out[home.user_id]) <= NEAR_KM,
+        )
+        for home in homes
+        if (place := home.location) and place.level in ("city", "county")
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("table", type=Path)
+    with tempfile.TemporaryDirectory() as folder:
+        earlier = Path(folder, "earlier.jsonl")
+        held_out = split(parser.parse_args().table, earlier)
+        results = {
+            name: scored(find_homes(earlier, carmen2.get_resolver(order)), held_out)
+            for name, order in ORDERS.items()
+        }
+    print(f"{len(held_out)} users")
+    for name, own in results.items():
+        near = mean(is_near for _, is_near in own)
+        print(f"{name:16} {len(own) / len(held_out):6.1%} have a town or county, {near:.1%} near")
+    for low, high in BANDS:
+        band = [is_near for confidence, is_near in results["the rule"] if low <= confidence < high]
+        print(f"confidence from {low:.1f}: {len(band):5} users, {mean(band or [0]):.1%} near")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,194 @@
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import shapely
+from study.made_up import AUSTIN, LAS_VEGAS, SAN_JUAN, crowd, read_csv, run, tweet, write
+
+from carmen2.errors import OptionError
+from carmen2.study.counts import count_by_region
+
+SAMPLE = Path(__file__).parents[2] / "data" / "sample.jsonl"
+
+
+@pytest.fixture(scope="module")
+def tweets(tmp_path_factory):
+    return write(
+        tmp_path_factory.mktemp("counts") / "tweets.jsonl",
+        [
+            tweet(1, "Los Angeles, CA"),
+            tweet(1, "Los Angeles, CA", day=1),
+            tweet(1, "Los Angeles, CA", LAS_VEGAS, day=40, lang="es"),
+            tweet(2, "Texas"),
+            tweet(3, "USA"),
+            tweet(4, "New England"),
+            tweet(5, "Paris, France", day=400, lang="in"),
+            tweet(6, at=SAN_JUAN, lang="id"),
+            tweet(7, "in my head", day=None, lang=None),
+        ],
+    )
+
+
+def nonzero(rows, *columns):
+    return {tuple(row[c] for c in columns): row["count"] for row in rows if row["count"]}
+
+
+def test_counties_and_their_remainders(tweets):
+    rows = list(count_by_region(tweets, level="county"))
+    assert nonzero(rows, "kind", "location_state_fips", "location_county_fips") == {
+        ("county", "06", "06037"): 2,
+        ("county", "32", "32003"): 1,
+        ("county", "72", "72127"): 1,
+        ("state known, county unknown", "48", None): 1,
+        ("country only", None, None): 2,
+        ("elsewhere", None, None): 1,
+        ("unresolved", None, None): 1,
+    }
+    codes = [row["location_county_fips"] for row in rows if row["kind"] == "county"]
+    assert codes == sorted(set(codes))
+    assert len(codes) == 3233  # the Census Bureau's list of 2016
+
+
+def test_users_count_at_home(tweets):
+    rows = count_by_region(tweets, level="state", unit="users", country="us")
+    assert nonzero(rows, "kind", "location_statecode") == {
+        ("state", "US-CA"): 1,
+        ("state", "US-TX"): 1,
+        ("country only", None): 2,
+        ("elsewhere", None): 2,
+        ("unresolved", None): 1,
+    }
+    assert Counter(row["kind"] for row in rows)["state"] == 51
+
+
+@pytest.mark.parametrize(
+    ("by", "unit", "expected"),
+    [
+        ("year", "tweets", {"2020": 7, "2021": 1, "unknown": 1}),
+        ("month", "users", {"2020-01": 5, "2020-02": 1, "2021-02": 1, "unknown": 1}),
+        (
+            "day",
+            "users",
+            {"2020-01-06": 5, "2020-01-07": 1, "2020-02-15": 1, "2021-02-09": 1, "unknown": 1},
+        ),
+        ("language", "tweets", {"en": 5, "es": 1, "id": 2, "unknown": 1}),
+    ],
+)
+def test_each_group_has_every_region(tweets, by, unit, expected):
+    totals, lines = Counter(), Counter()
+    for row in count_by_region(tweets, by=by, unit=unit):
+        totals[row[by]] += row["count"]
+        lines[row[by]] += 1
+    assert totals == expected
+    assert len(set(lines.values())) == 1
+
+
+@pytest.mark.parametrize(
+    ("level", "code"),
+    [("country", "countrycode"), ("state", "state_id"), ("county", "county_fips")],
+)
+@pytest.mark.parametrize(
+    ("unit", "command"), [("tweets", ["resolve", SAMPLE]), ("users", ["users", SAMPLE, "-o"])]
+)
+def test_counts_are_those_of_resolve_and_users(tmp_path, level, code, unit, command):
+    assert run(*command, tmp_path / "each.csv") == 0
+    assert run("map", SAMPLE, "--level", level, "--unit", unit, "--out", tmp_path / "map.csv") == 0
+    each, rows = read_csv(tmp_path / "each.csv"), read_csv(tmp_path / "map.csv")
+    column = f"location_{code}"
+    counted = Counter({row[column]: int(row["count"]) for row in rows if row["kind"] == level})
+    assert counted.total() > 10
+    assert counted == Counter(row[column] for row in each if row[column])
+    assert sum(int(row["count"]) for row in rows) == len(each)
+
+
+def test_the_file_holds_the_lines_that_python_gives(tweets, tmp_path):
+    counts = count_by_region(tweets, by="year", min_count=2)
+    counts.write(tmp_path / "counts.tsv")
+    as_text = [{k: "" if v is None else str(v) for k, v in row.items()} for row in counts]
+    assert read_csv(tmp_path / "counts.tsv", "\t") == as_text
+
+
+def test_rates_use_true_populations(tweets):
+    rows = {row["location_county_fips"]: row for row in count_by_region(tweets, level="county")}
+    assert rows["06037"]["per_100k_residents"] == pytest.approx(
+        2e5 / rows["06037"]["population"], 1e-3
+    )
+    # Few in these counties live in a town. The figures are of the 2010 census.
+    for code, census in {"51029": 17_146, "06003": 1_175, "01005": 27_457}.items():
+        assert rows[code]["population"] == pytest.approx(census, 0.15)
+    assert rows[None]["per_100k_residents"] is None
+
+
+def test_geojson_has_valid_outlines_and_sums_to_the_input(tweets, tmp_path):
+    assert run("map", tweets, "--level", "county", "-o", tmp_path / "map.geojson") == 0
+    features = json.loads((tmp_path / "map.geojson").read_bytes())["features"]
+    assert sum(feature["properties"]["count"] for feature in features) == 9
+    shapes = {
+        feature["properties"]["location_county_fips"]: shapely.geometry.shape(feature["geometry"])
+        for feature in features
+        if feature["geometry"]
+    }
+    assert len(shapes) == 3233
+    assert shapes["48453"].contains(shapely.Point(AUSTIN[::-1]))
+    assert all(part.exterior.is_ccw for shape in shapes.values() for part in shape.geoms)
+    assert [code for code, shape in shapes.items() if not shape.is_valid] == []
+
+
+def test_split_geojson_has_a_property_for_each_group(tweets, tmp_path):
+    count_by_region(tweets, by="year").write(tmp_path / "map.geojson")
+    features = json.loads((tmp_path / "map.geojson").read_bytes())["features"]
+    (france,) = (
+        f["properties"] for f in features if f["properties"]["location_countrycode"] == "FR"
+    )
+    assert (france["count_2020"], france["count_2021"]) == (0, 1)
+
+
+@pytest.mark.parametrize("unit", ["tweets", "users"])
+def test_filters(tmp_path, capsys, unit):
+    kept = crowd("Tokyo", 2, id_str=None) + crowd("Tokyo", 1, id_str="5")
+    dropped = (
+        crowd("Tokyo", 1, id_str="5")
+        + crowd("Tokyo", 2, text="RT @a: hello")
+        + crowd("Tokyo", 3, source='<a href="https://example.org">Foursquare</a>')
+    )
+    source = write(tmp_path / "t.jsonl", kept + dropped)
+    flags = ["--no-retweets", "--exclude-source", "foursquare", "--drop-duplicates"]
+    assert run("map", source, "--unit", unit, "-o", tmp_path / "map.csv", *flags) == 0
+    assert sum(int(row["count"]) for row in read_csv(tmp_path / "map.csv")) == 3
+    assert "1 duplicates, 2 retweets, 3 excluded sources" in capsys.readouterr().err
+
+
+def test_an_empty_input_gives_zeros(tmp_path):
+    rows = list(count_by_region(write(tmp_path / "t.jsonl", []), unit="users"))
+    assert len(rows) > 200
+    assert {row["count"] for row in rows} == {0}
+
+
+def test_a_language_cannot_run_as_a_formula(tmp_path):
+    source = write(tmp_path / "t.jsonl", [tweet(1, lang="=1+1")])
+    run("map", source, "--by", "language", "-o", tmp_path / "map.csv")
+    assert {row["language"] for row in read_csv(tmp_path / "map.csv")} == {"'=1+1"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"level": "city"},
+        {"unit": "likes"},
+        {"by": "week"},
+        {"min_count": -1},
+        {"country": "US"},
+        {"level": "state", "country": "Brazil"},
+    ],
+)
+def test_bad_options_are_refused(tweets, options):
+    with pytest.raises(OptionError):
+        count_by_region(tweets, **options)
+
+
+def test_an_unreadable_input_leaves_an_earlier_output_alone(tmp_path):
+    (tmp_path / "t.gz").write_bytes(b"\x1f\x8b\x08 not really")
+    (tmp_path / "map.csv").write_text("earlier")
+    assert run("map", tmp_path / "t.gz", "-o", tmp_path / "map.csv") == 1
+    assert (tmp_path / "map.csv").read_text() == "earlier"
