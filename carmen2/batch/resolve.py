@@ -15,6 +15,7 @@ from carmen2.batch.chunks import Chunk, Part
 from carmen2.batch.compression import codec_of_name, compressed_for
 from carmen2.batch.forms import Form, choose_form
 from carmen2.batch.inputs import list_files
+from carmen2.batch.json.batch import Values
 from carmen2.batch.output import atomic_output, refuse_overwrite
 from carmen2.batch.settings import PathLike, Reading
 from carmen2.batch.walk import Walk
@@ -88,7 +89,7 @@ def run_job(
             if reading.strict:
                 raise InputError(account.problems[0])
             return account
-        form = shape.form or shape.form_for("json")
+        form = shape.form or shape.start("json", Values([], [], 0))
         write = outputs.enter_context(_writer(job.target, form, shape.head, durable))
         write_notices = outputs.enter_context(_byte_writer(job.notices))
         write_rejects = outputs.enter_context(_byte_writer(job.rejects))
@@ -116,16 +117,18 @@ class _Shape:
         self.form: Form | None = None
         self.head = b""
 
-    def form_for(self, input_form: str) -> Form:
-        return choose_form(self._target, input_form, self._table, self._resolvers)
+    def start(self, input_form: str, first_chunk: Chunk) -> Form:
+        form = choose_form(self._target, input_form, self._table, self._resolvers)
+        self.head = form.head(first_chunk) if form.is_bytes else b""
+        self.form, self._input_form = form, input_form
+        return form
 
     def admit(self, part: Part, first_chunk: Chunk) -> None:
-        form = self.form or self.form_for(part.form)
-        is_alike = self.form is None or part.form == self._input_form
-        head = form.head(first_chunk) if is_alike and form.is_bytes else b""
         if self.form is None:
-            self.form, self.head, self._input_form = form, head, part.form
-        elif not is_alike or head != self.head:
+            self.start(part.form, first_chunk)
+        elif part.form != self._input_form or (
+            self.form.is_bytes and self.form.head(first_chunk) != self.head
+        ):
             raise InputError("its format or columns differ from earlier members'; unpack them")
 
 

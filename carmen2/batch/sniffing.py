@@ -33,6 +33,7 @@ _FOREIGN_FORMS = (
     (rb"\x89PNG|\xff\xd8\xff|GIF8", "an image", "it holds no tweets that can be read"),
     (rb"(?i)\s*<(?:\?xml|!doctype|html|statuses)", "XML or HTML", _EXPORT),
     (rb"\s*\[?\s*\{\s*u?'", "Python's printed form of dicts", "write them with json.dumps"),
+    (rb"(?:```|//|#)[^\n]*\n\s*(?:\[\s*\{|\{\s*\n)", "JSON under a comment", "remove line 1"),
     (rb"window\.YTD\.|Grailbird\.", "a script of Twitter's account export", _EXPORT),
     (
         rb'\s*\{\s*"[^"]{0,200}":\s*\{\s*"0":',

@@ -37,7 +37,10 @@ def opened(members: Iterator[Member], cores: int) -> Iterator[_Opened]:
             damage.append(error)
 
     for is_worthwhile, run in groupby(streams(), _is_small_and_slow):
-        yield from _side_by_side(run, min(cores, _MAX_AT_ONCE)) if is_worthwhile else run
+        if is_worthwhile:
+            yield from _side_by_side(run, min(cores, _MAX_AT_ONCE))
+        else:
+            yield from run
     if damage:
         raise damage[0]
 

@@ -64,8 +64,8 @@ def _lenient_value_end(data: bytes, start: int) -> int:
             )
             if not (ran_out or error.msg.startswith("Unterminated")):
                 raise ValueError(describe(error)) from None
-        if start + size >= len(data):
-            raise TruncatedError("not valid JSON: it is cut short")
+            if start + size >= len(data):
+                raise TruncatedError(describe(error)) from None
         size *= 4
 
 

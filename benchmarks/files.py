@@ -1,0 +1,117 @@
+"""Time ``carmen2 resolve`` on a file of JSON lines, beside merely copying and parsing it.
+
+    python benchmarks/files.py TWEETS.jsonl.gz [--repeat 3] [--cases resolve,copy] [--carmen]
+
+Every case runs in a fresh process, so start-up counts. Linux only, for the sake of wait4.
+"""
+
+from __future__ import annotations
+
+import argparse
+import bz2
+import io
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from xopen import xopen
+
+COPY = "import shutil, sys; shutil.copyfileobj(open(sys.argv[1], 'rb'), open(sys.argv[2], 'wb'))"
+PARSE = """import sys, {module}
+with open(sys.argv[1], 'rb', 1 << 20) as lines, open(sys.argv[2], 'wb', 1 << 20) as out:
+    for line in lines:
+        {parse}
+        out.write(line)
+"""
+RESOLVE = ["-m", "carmen2.cli"]
+MEMBER_BYTES = 10 << 20
+
+#: The arguments to Python, the input's name and the output's.
+CASES = {
+    "copy": (["-c", COPY], "in.jsonl", "out.jsonl"),
+    "validate": (
+        ["-c", PARSE.format(module="msgspec", parse="msgspec.json.decode(line, type=msgspec.Raw)")],
+        "in.jsonl",
+        "out.jsonl",
+    ),
+    "parse": (
+        ["-c", PARSE.format(module="json", parse="json.loads(line)")],
+        "in.jsonl",
+        "out.jsonl",
+    ),
+    "resolve": (RESOLVE, "in.jsonl", "out.jsonl"),
+    "one-core": ([*RESOLVE, "--cores", "1"], "in.jsonl", "out.jsonl"),
+    "geotags-only": ([*RESOLVE, "--order", "place,geocode"], "in.jsonl", "out.jsonl"),
+    "gzip": (RESOLVE, "in.jsonl.gz", "out.jsonl.gz"),
+    "array": (RESOLVE, "in.json", "out.jsonl"),
+    "tar-of-bzip2": (RESOLVE, "in.tar", "out.jsonl"),
+}
+CARMEN_CASES = {
+    "carmen": (["-m", "carmen.cli"], "in.jsonl", "out.jsonl"),
+    "carmen-gzip": (["-m", "carmen.cli"], "in.jsonl.gz", "out.jsonl.gz"),
+}
+
+
+class Run(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: int  # of the largest process
+
+
+def write_input(source: Path, target: Path) -> None:
+    """Write the source's lines in the form that the target's name asks for."""
+    with xopen(source, "rb", threads=0) as lines, xopen(target, "wb", threads=0) as out:
+        if target.suffix == ".json":
+            out.writelines((b"," if n else b"[") + line.strip() for n, line in enumerate(lines))
+            out.write(b"]")
+        elif target.suffix == ".tar":
+            with tarfile.open(fileobj=out, mode="w") as archive:
+                while some := lines.readlines(MEMBER_BYTES):
+                    packed = bz2.compress(b"".join(some))
+                    member = tarfile.TarInfo(f"{out.tell()}.json.bz2")
+                    member.size = len(packed)
+                    archive.addfile(member, io.BytesIO(packed))
+        else:
+            shutil.copyfileobj(lines, out)
+
+
+def run(arguments: list[str], source: Path, target: Path) -> Run:
+    """Time one process."""
+    began = time.perf_counter()
+    command = [sys.executable, *arguments, str(source), str(target)]
+    process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - began
+    if status:
+        sys.exit(f"failed: {command}")
+    target.unlink()
+    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("tweets", type=Path)
+    parser.add_argument("--repeat", type=int, default=3, help="runs, of which the median is shown")
+    parser.add_argument("--cases", default=",".join(CASES), help="default: %(default)s")
+    parser.add_argument("--carmen", action="store_true", help="also run Carmen 2.0, once")
+    args = parser.parse_args()
+    cases = {name: CASES[name] for name in args.cases.split(",")}
+    print(f"{'':14}{'seconds':>9}{'CPU':>8}{'MB':>6}")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, case in (cases | (CARMEN_CASES if args.carmen else {})).items():
+            arguments, source, target = case[0], Path(scratch, case[1]), Path(scratch, case[2])
+            if not source.exists():
+                write_input(args.tweets, source)
+            count = 1 if name in CARMEN_CASES else args.repeat
+            median = sorted(run(arguments, source, target) for _ in range(count))[count // 2]
+            print(f"{name:14}{median.seconds:9.2f}{median.cpu_seconds:8.2f}{median.megabytes:6}")
+
+
+if __name__ == "__main__":
+    main()
