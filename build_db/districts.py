@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import csv
-from pathlib import Path
-
+from build_db.tables import rows_of
 from build_db.world import World, point_of, pull
 from carmen2.builder.districts import WIDEST_REACH_KM, could_hold
 from carmen2.builder.divisions import division_code, lineage
@@ -13,8 +11,6 @@ from carmen2.builder.short_names import short_names
 from carmen2.gazetteer.entry import Name
 from carmen2.gazetteer.normalise import normalise
 
-_WHOLE_CITIES = Path(__file__).with_name("whole_cities.tsv")
-_NEIGHBOURHOODS = Path(__file__).with_name("neighbourhoods.tsv")
 _NEIGHBOURHOOD_KM = 45
 _SECTION, _CAPITAL, _UNKNOWN = "PPLX", "PPLC", ""
 #: How many times the people of a place of unknown kind a city must have, to be taken to hold it.
@@ -56,13 +52,8 @@ def mark(world: World, towns: dict[str, Place]) -> None:
 def _may_hold(city: Place, place: Place) -> bool:
     # South Boston and its like carry populations close to their city's.
     is_named_for_it = place.feature == _SECTION and place.name.endswith(f" {city.name}")
-    return could_hold(city, place) or (is_named_for_it and place.admin1 == city.admin1)
-
-
-def _rows(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        lines = (line for line in file if not line.startswith("#"))
-        return list(csv.DictReader(lines, dialect="excel-tab"))
+    is_large = city.population >= _SMALLEST_WITH_UNMARKED_SECTIONS
+    return could_hold(city, place) or (is_named_for_it and is_large and place.admin1 == city.admin1)
 
 
 def _largest_called(world: World, name: str, country: str) -> Place:
@@ -73,7 +64,7 @@ def _largest_called(world: World, name: str, country: str) -> Place:
 def _mark_whole_divisions(world: World) -> set[int]:
     """Apply the table of cities that fill whole divisions. Return their ids and their parts'."""
     listed = set()
-    for row in _rows(_WHOLE_CITIES):
+    for row in rows_of("whole_cities.tsv"):
         codes = row["divisions"].split()
         city = _largest_called(world, row["city"], codes[0][:2])
         listed.add(city.id)
@@ -99,7 +90,7 @@ def _lend_official_names(world: World, code: str, city: Place) -> None:
 
 def _mark_neighbourhoods(world: World) -> set[int]:
     listed = set()
-    for row in _rows(_NEIGHBOURHOODS):
+    for row in rows_of("neighbourhoods.tsv"):
         city, parts = _largest_called(world, row["city"], row["country"]), row["parts"].split(", ")
         for _, place in world.around(point_of(city), _NEIGHBOURHOOD_KM):
             if place.name in parts and place.admin1 == city.admin1:

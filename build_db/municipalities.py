@@ -40,6 +40,8 @@ def match(world: World) -> dict[str, Place]:
         if town is None:
             continue
         _lend_native_names(world, town, names | shortened)
+        if code.startswith(("JP.", "KR.")):
+            world.add_names(town.id, [name])
         if code[:2] in _MUNICIPAL:
             towns[code] = town
             town.population = town.population or world.divisions[code].population

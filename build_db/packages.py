@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import hashlib
 import io
 import pickle
@@ -15,9 +14,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from build_db.tables import rows_of
 from carmen2.errors import InputError
 
-_PINS = Path(__file__).with_name("packages.tsv")
+_PINS = "packages.tsv"
 _PIP = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
 
 
@@ -46,7 +46,7 @@ class Package(NamedTuple):
         if not self.path.exists():
             subprocess.run(commands[self.registry], cwd=self.folder, check=True)
         if hashlib.sha256(self.path.read_bytes()).hexdigest() != self.sha256:
-            raise InputError(f"{self.path}: not the file pinned in {_PINS.name}; delete it")
+            raise InputError(f"{self.path}: not the file pinned in {_PINS}; delete it")
 
     def files(self, pattern: str) -> Iterator[tuple[PurePosixPath, bytes]]:
         """Yield the path and content of each member that matches a glob."""
@@ -81,9 +81,7 @@ Packages = dict[str, Package]
 def fetch(folder: Path) -> Packages:
     """Download what `folder` lacks, each with its registry's own client, and check all hashes."""
     folder.mkdir(parents=True, exist_ok=True)
-    with _PINS.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file, dialect="excel-tab"))
-    packages = {row["name"]: Package(**row, folder=folder) for row in rows}
+    packages = {row["name"]: Package(**row, folder=folder) for row in rows_of(_PINS)}
     for package in packages.values():
         package.fetch()
     return packages

@@ -18,6 +18,7 @@ from carmen2.builder.folder import Dumps, Kind, files_in, identify
 from carmen2.builder.merge import merge as merged
 from carmen2.builder.options import Options
 from carmen2.errors import InputError, OptionError
+from carmen2.garbage import collection_paused
 from carmen2.gazetteer.carmen_file import read_entries
 from carmen2.gazetteer.container import FORMAT_VERSION, Bytes, Container, replacing
 from carmen2.gazetteer.database import Database
@@ -75,8 +76,8 @@ def build_database(
         "options": options._asdict(),
         "notes": dict(notes or {}),
     }
-    with replacing(out) as partial:
-        entries = read_dumps(folder, found, options)
+    with replacing(out) as partial, collection_paused():
+        entries = read_dumps(folder, found, options, record.setdefault("summed_populations", []))
         if merge is not None and extra is not None:
             record["merged"] = _describe(Path(merge))
             base = _in_memory(compile_database(entries, {}, index_cities=False), out)

@@ -101,7 +101,8 @@ class Divisions:
         if facts.left_out:
             self._remove(division)
         division.iso, division.fips = facts.iso, facts.fips
-        division.population = division.population or facts.population
+        if facts.population and (is_us or not division.population):
+            division.population = facts.population
         if division.point is None and (facts.latitude or facts.longitude):
             division.point = facts.latitude, facts.longitude
 

@@ -16,7 +16,7 @@ from carmen2.builder.options import Options
 from carmen2.builder.places import Place, Places, keep_newest
 from carmen2.builder.short_names import short_names
 from carmen2.builder.supplements import CityFacts, DivisionFacts, read_facts
-from carmen2.builder.tally import Headcount
+from carmen2.builder.tally import Headcount, Tally
 from carmen2.errors import InputError, OptionError
 from carmen2.gazetteer.entry import CITY, COUNTRY, COUNTY, STATE, Entry, Name
 
@@ -25,12 +25,15 @@ _SECTION_OF_A_CITY = "PPLX"
 _NO_FACTS = CityFacts(0, "")
 
 
-def read_dumps(folder: Path, dumps: Dumps, options: Options) -> Iterator[Entry]:
-    """Yield the cities of the dumps, then their divisions."""
+def read_dumps(folder: Path, dumps: Dumps, options: Options, summed: list[int]) -> Iterator[Entry]:
+    """Yield the cities of the dumps, then their divisions.
+
+    `summed` gains the states and US counties whose population is only the sum of their cities.
+    """
     with ExitStack() as cleanup:
         reading = _Reading(folder, dumps, options, cleanup)
         yield from reading.cities()
-        yield from reading.divisions()
+        yield from reading.divisions(summed)
 
 
 class _Reading:
@@ -122,7 +125,7 @@ class _Reading:
         self._headcount.count(entry, division.code, counted_in)
         return entry
 
-    def divisions(self) -> Iterator[Entry]:
+    def divisions(self, summed: list[int]) -> Iterator[Entry]:
         """Call after `cities`."""
         tallies = self._headcount.totals()
         entries: dict[int, Entry] = {}
@@ -133,8 +136,10 @@ class _Reading:
             inherited = (parent.latitude, parent.longitude) if parent else (0.0, 0.0)
             latitude, longitude = point or inherited
             population = division.population
-            if tally and (not population or (population < tally.largest and parent)):
+            if tally and not _is_credible(division, tally):
                 population = min(tally.population, 2**32 - 1)
+                if division.level == STATE or division.fips:
+                    summed.append(division.id)
             entries[division.id] = entry = Entry(
                 id=division.id,
                 level=division.level,
@@ -165,6 +170,12 @@ class _Reading:
         if self._options.languages:
             names = in_languages(names, self._options.languages)
         return tuple(sorted(names))
+
+
+def _is_credible(division: Division, tally: Tally) -> bool:
+    """Whether to believe a stated population. A US city can outgrow the county of its centre."""
+    is_counted_well = division.level == COUNTRY or bool(division.fips)
+    return division.population > (0 if is_counted_well else tally.largest / 2)
 
 
 def _missing(folder: Path, name: str) -> str:

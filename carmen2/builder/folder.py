@@ -28,6 +28,7 @@ _SHAPES = {
     Kind.COUNTIES: r"[A-Z]{2}\.[^.\t]*\.[^\t]+\t[^\t]*\t[^\t]*\t\d+",
     Kind.HIERARCHY: r"\d+\t\d+(\t[^\t]*)?",
 }
+_WIDTHS = {Kind.PLACES: 19, Kind.NAMES: 10, Kind.COUNTRIES: 19}
 _PUBLISHED_NAMES = {
     r"cities\d+|allCountries": (Kind.PLACES,),
     # A country's alternate names are published under the same name as its places.
@@ -72,8 +73,10 @@ def _kind_of(dump: Dump) -> Kind | None:
     for pattern, kinds in _PUBLISHED_NAMES.items():
         if re.fullmatch(pattern, dump.path.stem):
             row = dump.first_row()
-            if kind := _shaped_like(row, kinds):
-                return kind
+            shape = _shaped_like(row, Kind)
+            # Reading it will say what is wrong with a row that is only of the right width.
+            if shape in kinds or (shape is None and len(row) == _WIDTHS.get(kinds[0])):
+                return shape or kinds[0]
             expected = f"expected GeoNames' table of {kinds[0].value}"
             raise InputError(f"{dump.path}: {expected}, but {_describe(row)}")
     if _DAILY_CHANGES.match(dump.path.name):

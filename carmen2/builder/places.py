@@ -5,6 +5,8 @@ from __future__ import annotations
 from array import array
 from collections.abc import Collection, Container, Iterable
 from contextlib import ExitStack
+from itertools import product
+from string import ascii_uppercase
 
 import msgspec
 
@@ -12,6 +14,7 @@ from carmen2.builder.buckets import Buckets
 from carmen2.builder.dump import Dump, Row
 
 _CLASS, _FEATURE, _COUNTRY, _POPULATION, _MODIFIED = 6, 7, 8, 14, 18
+_COUNTRY_CODES = frozenset({"", *map("".join, product(ascii_uppercase, repeat=2))})
 DEFUNCT_FEATURES = frozenset({"PPLH", "PPLCH", "PPLQ", "PPLW"})
 COUNTRY_FEATURES = frozenset({"PCL", "PCLD", "PCLF", "PCLI", "PCLIX", "PCLS"})
 _DIVISION_FEATURES = COUNTRY_FEATURES | {"ADM1", "ADM2"}
@@ -41,15 +44,21 @@ def parse_id(text: str) -> int:
 
 
 def parse_population(text: str) -> int:
+    if text.isdecimal() and (number := int(text)) < 1 << 32:
+        return number
     # GeoNames has a few negative ones.
-    number = max(int(text or 0), 0)
-    if number >= 1 << 32:
-        raise ValueError(f"{number} is too large for a population")
-    return number
+    if not text or (text[0] == "-" and text[1:].isdecimal()):
+        return 0
+    raise ValueError(f"{text[:30]!r} is not a population")
 
 
 def _place(row: Row) -> Place:
-    latitude, longitude = float(row[4]), float(row[5])
+    try:
+        latitude, longitude = float(row[4]), float(row[5])
+    except ValueError:
+        raise ValueError(f"latitude {row[4]!r} and longitude {row[5]!r} must be numbers") from None
+    if row[_COUNTRY] not in _COUNTRY_CODES:
+        raise ValueError(f"{row[_COUNTRY]!r} is not a country code of two capital letters")
     if not (-90 <= latitude <= 90 and -180 <= longitude <= 180):
         raise ValueError(f"latitude {row[4]} and longitude {row[5]} are not on Earth")
     if not row[1]:

@@ -21,8 +21,6 @@ from carmen2.gazetteer.sphere import kilometres
 from carmen2.gazetteer.twins import SAME_CITY_KM, find_twins, has_point
 from carmen2.location import LEVELS
 
-__all__ = ["read_entries", "read_rows"]
-
 _NO_ID = -1
 
 #: The names of a place's country, state, county and city, down to its own.
@@ -35,8 +33,8 @@ def read_entries(path: Path) -> list[Entry]:
     The files have no populations, which tell namesakes apart, and no ISO or FIPS codes.
     A place that the shipped database knows takes them from there.
     """
-    entries = _Hierarchy(list(read_rows(path))).entries
     shipped = open_database()
+    entries = _Hierarchy([_with_country(row, shipped) for row in read_rows(path)]).entries
     centres = _centres_of_cities(entries)
     twins = find_twins(entries.values(), shipped)
     codes = {entry.code for entry in entries.values()}
@@ -57,8 +55,17 @@ def read_entries(path: Path) -> list[Entry]:
     return list(entries.values())
 
 
+def _with_country(row: dict[str, Any], database: Database) -> dict[str, Any]:
+    country = database.countries.get(row.get("countrycode", "").upper())
+    return (
+        row
+        if "country" in row or country is None
+        else {**row, "country": database.label(country)[0]}
+    )
+
+
 def _address(row: dict[str, Any]) -> _Address:
-    names = [row.get(level, "").strip() for level in LEVELS]
+    names = [row.get(level, "") for level in LEVELS]
     while not names[-1]:
         names.pop()
     return tuple(names)
@@ -110,7 +117,7 @@ class _Hierarchy:
     def _division(self, address: _Address, stated_id: int) -> int | None:
         """Return the id of the division at an address, adding it if the file has no row for it."""
         while address and not address[-1]:
-            address, stated_id = address[:-1], _NO_ID
+            address = address[:-1]
         if not address:
             return None
         stated = self.entries.get(stated_id)

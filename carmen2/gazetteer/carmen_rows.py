@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,9 @@ from carmen2.location import LEVELS
 #: Carmen's longest line, which holds a country's outline, has under a million characters.
 _LONGEST_LINE = 1 << 26
 _EXPECTED = "expected a carmen2 database, or a location file with one JSON object on each line"
+
+# Python and pandas write a missing number as NaN, and Carmen reads that.
+_decode = json.JSONDecoder(parse_constant=lambda _: None).decode
 
 _Id = Annotated[int, msgspec.Meta(gt=-(2**31), lt=2**31)]
 
@@ -47,10 +51,10 @@ def read_rows(path: Path) -> Iterator[dict[str, Any]]:
                     yield _parse(line)
     except msgspec.ValidationError as error:
         raise DatabaseError(f"{path}, line {number}: {error}") from error
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise DatabaseError(f"{path}, line {number}: not valid JSON; {_EXPECTED}") from error
     except UnicodeError as error:
         raise DatabaseError(f"{path}: not UTF-8 text; {_EXPECTED}") from error
+    except (ValueError, RecursionError) as error:
+        raise DatabaseError(f"{path}, line {number}: not valid JSON; {_EXPECTED}") from error
     except (OSError, EOFError, zlib.error) as error:
         raise DatabaseError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     if is_empty:
@@ -58,13 +62,15 @@ def read_rows(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def _parse(line: str) -> dict[str, Any]:
-    given = msgspec.json.decode(line)
+    given = _decode(line)
     if not isinstance(given, dict):
         raise msgspec.ValidationError(_EXPECTED)
-    filled = {key: value for key, value in given.items() if value != ""}
-    row: dict[str, Any] = msgspec.to_builtins(msgspec.convert(filled, _Fields, strict=False))
-    if not any(row.get(level, "").strip() for level in LEVELS):
+    if not any(str(given.get(level) or "").strip() for level in LEVELS):
         raise msgspec.ValidationError(f"no country, state, county or city; {_EXPECTED}")
+    trimmed = {key: v.strip() if isinstance(v, str) else v for key, v in given.items()}
+    filled = {key: value for key, value in trimmed.items() if value != ""}
+    row: dict[str, Any] = msgspec.to_builtins(msgspec.convert(filled, _Fields, strict=False))
     aliases = row.get("aliases", ())
     row["aliases"] = [aliases] if isinstance(aliases, str) else list(filter(None, aliases))
+    msgspec.json.encode(row)  # refuses half of a surrogate pair, which no database can hold
     return row

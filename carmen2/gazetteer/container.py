@@ -73,8 +73,10 @@ class Container:
 
     def __init__(self, content: Bytes | mmap.mmap, label: str) -> None:
         whole = memoryview(content)
-        if len(whole) < _PREFIX.size or whole[: len(MAGIC)] != MAGIC:
+        if whole[: len(MAGIC)] != MAGIC:
             raise DatabaseError(f"{label}: not a carmen2 database")
+        if len(whole) < _PREFIX.size:
+            raise DatabaseError(f"{label}: the database is cut short")
         _, self.format_version, length = _PREFIX.unpack_from(whole)
         if self.format_version > FORMAT_VERSION:
             raise DatabaseError(

@@ -135,7 +135,7 @@ class _Table:
             for level, field in enumerate(_LINEAGE):
                 np.copyto(records[field], ancestors, where=levels == level)
             ancestors = parents[ancestors]
-        return packed.data
+        return memoryview(packed.data)
 
 
 def _rows_of(wanted: NDArray[Any], ids: NDArray[Any]) -> NDArray[Any]:
