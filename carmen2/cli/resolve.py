@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
 from carmen2.batch.accounts import Account, total
@@ -61,6 +62,11 @@ def run(args: argparse.Namespace) -> int:
         from carmen2.study import report
 
         settings["observer"] = report.observe
+        folder = Path(args.report).parent
+        if not folder.is_dir() and folder != Path(
+            args.out_dir or "."
+        ):  # better now than at the end
+            raise OptionError(f"{args.report}: there is no folder {folder}")
     resolve = _resolve_one if args.out_dir is None else _resolve_many
     accounts = resolve(args, resolver, settings)
     if args.report:
@@ -96,7 +102,8 @@ def _resolve_many(
     from carmen2.batch.many import resolve_files
 
     if args.report:
-        refuse_overwrite([args.report], [*list_files(args.paths), *options.resolver_files(args)])
+        inputs = list_files(args.paths, leave_out=[Path(args.out_dir)])
+        refuse_overwrite([args.report], [*inputs, *options.resolver_files(args)])
     shard = args.shard or (1, 1)
     return resolve_files(
         args.paths, args.out_dir, resolver, shard=shard, suffix=args.suffix, **settings

@@ -2,6 +2,7 @@ import os
 import select
 import signal
 import stat
+import struct
 import sys
 import time
 from pathlib import Path
@@ -51,6 +52,8 @@ def test_another_location_file(command):
         ("in ./in", 2, "is also an input"),
         ("in link", 2, "is also an input"),
         ("in out --rejects out", 2, "is also another output"),
+        ("in out --report in", 2, "is also an input"),
+        ("in out --report no/report", 2, "no folder"),
         ("in out.zip", 2, "not written"),
         ("in out more", 2, "--out-dir"),
         (". out", 2, "is a folder"),
@@ -101,6 +104,25 @@ def test_appending_to_the_input_is_refused(tmp_path):
     with source.open("ab") as same, start(source, stdout=same) as process:
         assert b"standard output is also an input" in process.communicate()[1]
     assert source.read_bytes() == lines(tweet(1))
+
+
+@linux_only
+def test_a_terminal_gets_a_progress_bar(tmp_path):
+    import fcntl
+    import pty
+    import termios
+
+    screen, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    with start("-", tmp_path / "out", stderr=terminal) as process:
+        deadline = time.monotonic() + 30
+        while not select.select([screen], [], [], 0.4)[0] and time.monotonic() < deadline:
+            process.stdin.write(lines(tweet(1)))
+            process.stdin.flush()
+        process.communicate()
+    assert b"B/s" in os.read(screen, 1000)
+    os.close(screen)
+    os.close(terminal)
 
 
 def test_a_closed_pipe():
