@@ -28,6 +28,11 @@ _USERS_AT_ONCE = 4096
 _LOG_TEMPERATURES = (-4.0, 4.0)
 
 
+def soft_accuracy(scores: NDArray[np.float32], labels: NDArray[np.intp]) -> float:
+    """The mean chance given to the true class. On few users it is far steadier than accuracy."""
+    return float(softmax(scores, axis=1)[np.arange(len(labels)), labels].mean())
+
+
 class PlaceClassifier(BackingOff, ABC):
     """A network that scores classes of places."""
 

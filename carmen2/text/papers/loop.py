@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,13 @@ from carmen2.text.papers.settings import check_numbers
 Rows = NDArray[np.int64]
 
 _WARM_UP = 0.05  # share of the steps
+# A small training set gets smaller batches, or its epochs would be too few steps to learn in.
+_FEWEST_STEPS = 8
+_SMALLEST_BATCH = 8
+
+# A forked worker that used its parent's OpenMP threads would hang, and has one core anyway.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,7 @@ class Schedule:
     """How long and how fast a network learns. Each model's settings extend these."""
 
     epochs: int = 10
-    patience: int = 3  # epochs without a better validation score before stopping
+    patience: int = 3  # epochs of worse validation scores before stopping
     batch_size: int = 128
     learning_rate: float = 0.003
     weight_decay: float = 0.01
@@ -78,7 +86,8 @@ def fit(
     `lengths` has the size of each training row. `progress` labels a progress bar, if any.
     Returns the best score, and leaves the network ready to predict.
     """
-    steps = schedule.epochs * math.ceil(len(lengths) / schedule.batch_size)
+    size = min(schedule.batch_size, max(len(lengths) // _FEWEST_STEPS, _SMALLEST_BATCH))
+    steps = schedule.epochs * math.ceil(len(lengths) / size)
     optimiser = torch.optim.AdamW(
         network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
     )
@@ -90,7 +99,7 @@ def fit(
     with tqdm(total=steps, desc=progress, unit="batch", disable=not progress) as bar:
         for epoch in range(schedule.epochs):
             network.train()
-            for rows in batches(lengths, schedule.batch_size, shuffle=True):
+            for rows in batches(lengths, size, shuffle=True):
                 with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
                     value = loss(rows)
                 optimiser.zero_grad()
@@ -104,7 +113,7 @@ def fit(
             with torch.no_grad():
                 score = validate()
             bar.set_postfix(epoch=epoch + 1, validation=f"{score:.4f}")
-            if score > best_score:
+            if score >= best_score:
                 best_score, best_epoch = score, epoch
                 best_weights = copy.deepcopy(network.state_dict())
             elif epoch - best_epoch >= schedule.patience:

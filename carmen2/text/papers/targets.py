@@ -89,16 +89,16 @@ def nearest_labels(data: TrainingData, labels: Labels, points: Sequence[Point]) 
 
 
 def _targets(data: TrainingData, labels: Labels) -> Targets:
-    if len(data.train) < 2 or not data.validation:
-        raise InputError(
-            "training needs at least 2 geotagged users, and 1 more for validation; "
-            f"there are {len(data.train)} and {len(data.validation)}"
-        )
     held_out = nearest_labels(data, labels, [user.home for user in data.validation])
     return Targets(PlaceClasses.fit(_homes(data), labels, data.gazetteer), labels, held_out)
 
 
 def _homes(data: TrainingData) -> list[Point]:
+    if len(data.train) < 2 or not data.validation:
+        raise InputError(
+            "training needs at least 2 geotagged users, and 1 more for validation; "
+            f"there are {len(data.train)} and {len(data.validation)}"
+        )
     return [user.home for user in data.train]
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
 
+from carmen2.text.ours.vocabulary import Sparse, Vocabulary, row_sums, scaled_rows
 from carmen2.text.papers.vocabulary import commonest
 
 
@@ -20,7 +20,7 @@ class TfIdf:
             raise ValueError("there must be one weight for each term")
         self.terms = terms
         self.rarity = rarity
-        self._columns = {term: column for column, term in enumerate(terms)}
+        self._vocabulary = Vocabulary(terms)
 
     @classmethod
     def fit(cls, documents: Sequence[Sequence[str]], least: int, limit: int) -> TfIdf:
@@ -31,22 +31,11 @@ class TfIdf:
         model.rarity = (1 + np.log(len(documents) / frequencies)).astype(np.float32)
         return model
 
-    def transform(self, documents: Sequence[Sequence[str]]) -> Any:
+    def transform(self, documents: Sequence[Sequence[str]]) -> Sparse:
         """Return a sparse matrix with a row for each document."""
         matrix = self._counts(documents)
-        matrix.data = (1 + np.log(matrix.data)) * self.rarity[matrix.indices]
-        norms = np.sqrt(np.asarray(matrix.power(2).sum(axis=1)).ravel())
-        matrix.data /= np.repeat(norms, np.diff(matrix.indptr))
-        return matrix
+        matrix.data *= self.rarity[matrix.indices]
+        return scaled_rows(matrix, row_sums(matrix.power(2)).clip(min=1e-9) ** -0.5)
 
-    def _counts(self, documents: Sequence[Sequence[str]]) -> Any:
-        known = self._columns
-        columns: list[int] = []
-        ends = [0]
-        for document in documents:
-            columns += [known[term] for term in document if term in known]
-            ends.append(len(columns))
-        ones = np.ones(len(columns), np.float32)
-        matrix = csr_matrix((ones, columns, ends), shape=(len(documents), len(known)))
-        matrix.sum_duplicates()
-        return matrix
+    def _counts(self, documents: Sequence[Sequence[str]]) -> Sparse:
+        return self._vocabulary.matrix([Counter(document) for document in documents])

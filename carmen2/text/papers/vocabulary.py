@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
+
+from carmen2.text.ours import vocabulary as bags
 
 PADDING, UNKNOWN = 0, 1
 _RESERVED = 2
@@ -35,8 +36,7 @@ class Vocabulary:
 
 def commonest(documents: Iterable[Iterable[str]], least: int, limit: int) -> list[str]:
     """Return up to `limit` words that occur in at least `least` documents, commonest first."""
-    counts = Counter(chain.from_iterable(map(dict.fromkeys, documents)))
-    return [word for word, count in counts.most_common(limit) if count >= least]
+    return list(bags.Vocabulary.of(map(set, documents), least, limit).columns)
 
 
 class Ragged:

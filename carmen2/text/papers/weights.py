@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from carmen2.text.papers.loop import best_device, seeded
+from carmen2.text.papers.loop import seeded
 
 N = TypeVar("N", bound=nn.Module)
 
@@ -21,7 +21,10 @@ def weight_arrays(network: nn.Module) -> dict[str, NDArray[Any]]:
 
 
 def restored(build: Callable[[], N], arrays: Mapping[str, NDArray[Any]]) -> N:
-    """Build a network and give it saved weights, ready to predict."""
+    """Build a network and give it saved weights, ready to predict.
+
+    It stays on the CPU, since the forked workers that resolve a file cannot share a GPU.
+    """
     with seeded(0):
         network = build()
     weights = {name: torch.tensor(arrays[_PREFIX + name]) for name in network.state_dict()}
@@ -29,4 +32,4 @@ def restored(build: Callable[[], N], arrays: Mapping[str, NDArray[Any]]) -> N:
         network.load_state_dict(weights)
     except RuntimeError as error:
         raise ValueError("its weights do not fit its settings") from error
-    return network.to(best_device()).eval()
+    return network.eval()

@@ -16,7 +16,7 @@ from carmen2.errors import InputError
 from carmen2.text.classes import PlaceClasses
 from carmen2.text.examples import TrainingData
 from carmen2.text.papers import loop, targets
-from carmen2.text.papers.classifier import PlaceClassifier, Scored
+from carmen2.text.papers.classifier import PlaceClassifier, Scored, soft_accuracy
 from carmen2.text.papers.hlpnn.fields import Fields, Profile, profile_of
 from carmen2.text.papers.hlpnn.graph import MentionGraph
 from carmen2.text.papers.hlpnn.network import Network
@@ -121,7 +121,7 @@ def _fit(model: Hlpnn, fields: Fields, goal: targets.Targets, data: TrainingData
         return total
 
     def accuracy() -> float:
-        return float(np.mean(model.city_scores(held_out).argmax(1) == goal.validation))
+        return soft_accuracy(model.city_scores(held_out), goal.validation)
 
     loop.fit(network, loss, fields.lengths, accuracy, settings, "hlpnn" * data.show_progress)
 

@@ -30,7 +30,7 @@ class Settings(Schedule):
     max_words: int = 100_000
     max_posts: int = 200  # read of each user
     posts_per_step: int = 16  # drawn from those at each training step
-    epochs: int = 6
+    epochs: int = 5
     learning_rate: float = 0.005
     weight_decay: float = 0.1
 

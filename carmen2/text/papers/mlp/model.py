@@ -18,7 +18,7 @@ from carmen2.text.classes import PlaceClasses
 from carmen2.text.distances import NEAR_KM, crossed_km
 from carmen2.text.examples import TrainingData
 from carmen2.text.papers import loop, targets
-from carmen2.text.papers.classifier import PlaceClassifier, Scored
+from carmen2.text.papers.classifier import PlaceClassifier, Scored, soft_accuracy
 from carmen2.text.papers.mlp.network import Perceptron, haversine_km
 from carmen2.text.papers.mlp.settings import Settings
 from carmen2.text.papers.tfidf import TfIdf
@@ -70,11 +70,14 @@ def load(state: ModelState) -> Mlp:
     return Mlp(settings, classes, tfidf, network, state.facts["temperature"])
 
 
-def train(data: TrainingData, settings: Settings) -> Mlp:
+def targets_of(data: TrainingData, settings: Settings) -> targets.Targets:
     if settings.task == "states" or settings.task == "regions":
-        goal = targets.divisions(data, settings.task)
-    else:
-        goal = targets.cells(data, settings.cell_size)
+        return targets.divisions(data, settings.task)
+    return targets.cells(data, settings.cell_size)
+
+
+def train(data: TrainingData, settings: Settings) -> Mlp:
+    goal = targets_of(data, settings)
     documents = [terms_of(user.posts, settings) for user in data.train]
     tfidf = TfIdf.fit(documents, settings.min_users, settings.max_words)
     if not tfidf.terms:
@@ -111,7 +114,7 @@ def _fit_classes(
         return functional.cross_entropy(network(inputs[rows]), labels[rows])
 
     def accuracy() -> float:
-        return float(np.mean(network(held_out).argmax(1).cpu().numpy() == goal.validation))
+        return soft_accuracy(network(held_out).cpu().numpy(), goal.validation)
 
     loop.fit(network, loss, _alike(inputs), accuracy, settings, "mlp" * data.show_progress)
 

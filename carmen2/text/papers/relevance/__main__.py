@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Sequence
 
 from carmen2.errors import CarmenError
 from carmen2.text.papers.relevance import cross_validate, read_labelled
@@ -13,11 +14,11 @@ _HEADER = (
 )
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m carmen2.text.papers.relevance", None, __doc__)
     parser.add_argument("file", help="with the columns label (local or global), and text or url")
     parser.add_argument("--seed", type=int, default=0, help="for the split into folds")
-    args = parser.parse_args()
+    args = parser.parse_args(arguments)
     try:
         rows = cross_validate(*read_labelled(args.file), seed=args.seed % 2**32)
     except CarmenError as error:

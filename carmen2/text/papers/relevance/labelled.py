@@ -6,7 +6,7 @@ import os
 
 from xopen import xopen
 
-from carmen2.batch.tables.delimited import _read_header
+from carmen2.batch.tables.delimited import read_header
 from carmen2.batch.tables.text_rows import TextRows
 from carmen2.errors import InputError
 from carmen2.text.papers.relevance.features import Document
@@ -24,7 +24,7 @@ def read_labelled(path: str | os.PathLike[str]) -> tuple[list[Document], list[bo
 
 
 def _parse(content: bytes) -> tuple[list[Document], list[bool]]:
-    header, names, rest = _read_header(content, None, b"")
+    header, names, rest = read_header(content, None, b"")
     names = [name.strip().lower() for name in names]
     if "label" not in names or not {"text", "url"} & set(names):
         raise InputError(

@@ -13,7 +13,13 @@ from numpy.typing import NDArray
 
 from carmen2.errors import DatabaseError, InputError
 from carmen2.text.papers import loop
-from carmen2.text.papers.tagspace.ranker import Labelled, Ranker, RankingScores, train_ranker
+from carmen2.text.papers.tagspace.ranker import (
+    Labelled,
+    Ranker,
+    RankingScores,
+    evaluate,
+    train_ranker,
+)
 from carmen2.text.papers.tagspace.settings import Settings
 from carmen2.text.papers.tokens import split_hashtags, tokens
 from carmen2.text.papers.vocabulary import commonest
@@ -65,7 +71,7 @@ class HashtagModel:
 
     def evaluate(self, texts: Iterable[str]) -> RankingScores:
         """Score the prediction of those of the texts' own hashtags that the model knows."""
-        return self.ranker.evaluate(labelled(map(split_hashtags, texts), self.hashtags))
+        return evaluate(self.ranker.scores, labelled(map(split_hashtags, texts), self.hashtags))
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Return a vector of length 1 for each text."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -54,6 +54,17 @@ def true_ranks(
     return [(row >= row[own, None]).sum(1) for row, own in zip(scores, labels, strict=True)]
 
 
+def evaluate(
+    score: Callable[[Documents], NDArray[np.float32]], examples: Labelled
+) -> RankingScores:
+    """Judge a function that gives a row of label scores for each document."""
+    ranks = []
+    for start in range(0, len(examples.documents), 8 * _BATCH):
+        part = slice(start, start + 8 * _BATCH)
+        ranks += true_ranks(score(examples.documents[part]), examples.labels[part])
+    return ranking_scores(ranks)
+
+
 @dataclass
 class Ranker:
     """A network together with the words that it knows."""
@@ -81,13 +92,6 @@ class Ranker:
         tags: NDArray[np.float32] = self.network.tags.detach().cpu().numpy()
         return self.embed(documents) @ tags.T
 
-    def evaluate(self, examples: Labelled) -> RankingScores:
-        ranks = []
-        for start in range(0, len(examples.documents), 8 * _BATCH):
-            part = slice(start, start + 8 * _BATCH)
-            ranks += true_ranks(self.scores(examples.documents[part]), examples.labels[part])
-        return ranking_scores(ranks)
-
     def fit(
         self,
         training: Labelled,
@@ -104,7 +108,7 @@ class Ranker:
             return warp_loss(embedded, self.network.tags, self._table(truth, rows), margin)
 
         def validate() -> float:
-            scores = self.evaluate(validation)
+            scores = evaluate(self.scores, validation)
             return (scores.precision_at_1 + scores.recall_at_10) / 2
 
         self.network.to(loop.best_device())

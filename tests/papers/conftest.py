@@ -1,0 +1,15 @@
+import pytest
+from text.made_up import users
+
+from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.text.examples import TrainingData, split_users
+
+
+@pytest.fixture(scope="session")
+def gazetteer():
+    return Gazetteer.open()
+
+
+@pytest.fixture(scope="session")
+def data(gazetteer):
+    return TrainingData(*split_users(users(), 0.2), gazetteer)
