@@ -54,8 +54,7 @@ class Sight(NamedTuple):
         ):
             details = cast(Details, post.details)
             sighting = Sighting(
-                # An id outlasts a change of name, but some tables have only the name.
-                details.user_id or details.screen_name.lower(),
+                details.author,
                 details.created_at[:10],
                 post.lang,
                 code(stated) if stated else "",

@@ -94,7 +94,7 @@ class _Work(NamedTuple):
     def do(self, posts: list[Post]) -> tuple[Any, int, Counter[Any]]:
         kept = posts
         if self.by_user:
-            kept = [p for p in posts if p.details and (p.details.user_id or p.details.screen_name)]
+            kept = [post for post in posts if post.details and post.details.author]
         observed: Counter[Any] = Counter()
         if self.report:
             observed = observe(self.resolver, kept, self.resolver.resolve_posts(kept))
