@@ -127,5 +127,5 @@ def fit(
 def _has_bfloat16(device: torch.device) -> bool:
     """Half-width floats train 2 to 3 times faster, but only where the chip has them."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

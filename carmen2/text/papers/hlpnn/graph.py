@@ -66,7 +66,7 @@ class MentionGraph:
         ]
         vectors = torch.zeros(len(self.names) + 1, 2 * dimensions)
         if pairs:
-            linked_users, edges = torch.tensor(pairs).unique(return_inverse=True)
+            linked_users, edges = torch.unique(torch.tensor(pairs), return_inverse=True)
             vectors[linked_users] = _line(edges, len(linked_users), dimensions)
         return vectors
 

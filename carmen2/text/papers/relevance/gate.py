@@ -21,14 +21,10 @@ from carmen2.text.protocol import NEAR_KM, BackingOff, Timeline
 from carmen2.text.quoting import text_of
 from carmen2.text.saving import ModelState
 
-#: Our addition to the paper's groups: the default model's own confidence in its guess.
-GUESS = "guess"
-
 
 @dataclass(frozen=True)
 class Settings:
     features: tuple[Group, ...] = GROUPS
-    guess_confidence: bool = True
 
     def __post_init__(self) -> None:
         if not self.features:
@@ -47,6 +43,7 @@ class Candidate(NamedTuple):
 class Gate(BackingOff):
     """Answers with a place that the user names in posts which are likely to be local."""
 
+    min_confidence = DefaultModel.min_confidence
     classifier: RelevanceClassifier
 
     def locate(self, users: Sequence[Timeline], gazetteer: Gazetteer) -> list[Location | None]:
@@ -82,9 +79,8 @@ def train(data: TrainingData, settings: Settings) -> Gate:
     ]
     posts = data.progress((post for post, _, _ in tagged), "place names", len(tagged))
     found = candidates(posts, data.gazetteer)
-    groups = [*dict.fromkeys(settings.features), *[GUESS] * settings.guess_confidence]
     classifier = RelevanceClassifier.fit(
-        _features(found, groups, data.gazetteer),
+        _features(found, settings.features, data.gazetteer),
         [is_near(each.guess, tagged[each.row][1]) for each in found],
         [number for number, each in enumerate(found) if tagged[each.row][2]],
         data.seed,
@@ -107,15 +103,12 @@ def is_near(place: Location, point: Point) -> bool:
     return kilometres((place.latitude, place.longitude), point) <= NEAR_KM
 
 
-def document_of(post: Post) -> Document:
+def _document(post: Post) -> Document:
     return Document(text_of(post), " ".join(post.details.urls) if post.details else "", post.lang)
 
 
 def _features(found: Sequence[Candidate], groups: Sequence[str], gazetteer: Gazetteer) -> Features:
-    features = extract((document_of(each.post) for each in found), groups, gazetteer)
-    if GUESS in groups:
-        features[GUESS] = [[each.guess.confidence or 0.0] for each in found]
-    return features
+    return extract((_document(each.post) for each in found), groups, gazetteer)
 
 
 def _elected(votes: dict[Location, list[float]]) -> Location:

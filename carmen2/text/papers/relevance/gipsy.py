@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -51,7 +51,7 @@ def square_km(box: Box) -> float:
 
 def gipsy(places: Sequence[tuple[Location, float]]) -> Peak:
     """Raise each place's box by its weight, and measure the highest ground."""
-    weights: dict[Location, float] = Counter()
+    weights: dict[Location, float] = defaultdict(float)
     for place, weight in places:
         weights[place] += weight
     heaviest = sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_PLACES]

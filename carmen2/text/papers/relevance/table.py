@@ -65,5 +65,7 @@ def cross_validate(documents: Sequence[Document], is_local: ArrayLike, seed: int
             labels, said, labels=[True, False], zero_division=0
         )
         accuracy = 100 * float(np.mean(said == labels))
-        rows.append(Row(experiment, *np.ravel(scores[:3]).tolist(), 100 - accuracy, accuracy))
+        rows.append(
+            Row._make([experiment, *np.ravel(scores[:3]).tolist(), 100 - accuracy, accuracy])
+        )
     return rows

@@ -1,0 +1,1 @@
+"""Measures the four papers' models beside their baselines. See docs/models/."""
