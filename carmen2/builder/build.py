@@ -109,8 +109,6 @@ def _usable(found: Dumps, folder: Path, options: Options) -> Dumps:
 
 
 def _check_destination(out: Path, inputs: Iterable[Path]) -> None:
-    if out.exists() and not out.is_file():
-        raise OptionError(f"{out}: not a file; name the file to write, such as locations.c2db")
     if out.exists() and any(out.samefile(path) for path in inputs):
         raise OptionError(f"{out}: the database would overwrite one of its own sources")
 

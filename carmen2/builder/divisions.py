@@ -53,7 +53,6 @@ class Divisions:
         self.by_code: dict[str, Division] = {}
         self.by_id: dict[int, Division] = {}
         self._countries = countries
-        self._nearest: dict[str, Division | None] = {}
 
     def __iter__(self) -> Iterator[Division]:
         """Yield the divisions, each after those above it."""
@@ -61,9 +60,9 @@ class Divisions:
 
     def nearest(self, code: str) -> Division | None:
         """Return the division with this code, or else the first above it that exists."""
-        if code not in self._nearest:
-            self._nearest[code] = next(filter(None, map(self.by_code.get, lineage(code))), None)
-        return self._nearest[code]
+        if division := self.by_code.get(code):
+            return division
+        return self.nearest(code.rpartition(".")[0]) if code else None
 
     def above(self, division: Division) -> Division | None:
         return self.nearest(lineage(division.code)[1]) if division.level else None

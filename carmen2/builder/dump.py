@@ -125,7 +125,7 @@ class Dump:
                 with self.path.open("rb") as file:
                     yield file, self.path.stat().st_size
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            cause = "cut short, damaged or not a zip file; fetch it again"
+            cause = "cut short, damaged or not a zip file; delete it and fetch it again"
             raise InputError(f"{self.path}: {cause}") from error
 
     def _member(self, archive: zipfile.ZipFile) -> zipfile.ZipInfo:

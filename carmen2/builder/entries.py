@@ -96,8 +96,8 @@ class _Reading:
         return facts if facts.country == place.country else _NO_FACTS
 
     def _division_of(self, place: Place) -> Division | None:
-        corrected = self._divisions.by_code.get(self._facts_of(place).division)
-        return corrected or self._divisions.nearest(division_code(place))
+        corrected = self._facts_of(place).division
+        return self._divisions.nearest(corrected or division_code(place))
 
     def _city(self, place: Place, division: Division, listed: Collection[Name]) -> Entry:
         facts, whole = self._facts_of(place), self._wholes.get(place.id)

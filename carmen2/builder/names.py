@@ -52,7 +52,7 @@ class AlternateNames:
     """The rows of the alternate-name dumps that belong to `wanted_ids`."""
 
     def __init__(self, wanted_ids: Iterable[int], cleanup: ExitStack) -> None:
-        self.buckets = Buckets(list[tuple[int, tuple[str, str, int]]], cleanup)
+        self.buckets = Buckets(tuple[int, tuple[str, str, int]], cleanup)
         self._wanted = np.sort(np.fromiter(wanted_ids, np.int64))
 
     def read(self, dump: Dump) -> None:

@@ -97,7 +97,7 @@ class Places:
         linked_ids: Container[int],
         cleanup: ExitStack,
     ) -> None:
-        self.cities = Buckets(list[Place], cleanup)
+        self.cities = Buckets(Place, cleanup)
         self.city_ids = array("i")
         self.divisions: dict[int, Place] = {}
         #: The cities among `linked_ids`, which are needed before their turn.

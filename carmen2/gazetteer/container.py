@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from carmen2.errors import DatabaseError
+from carmen2.errors import DatabaseError, OptionError
 
 MAGIC = b"\x89carmen2"
 FORMAT_VERSION = 1
@@ -47,6 +47,8 @@ def replacing(path: Path) -> Iterator[Path]:
 
     Running processes keep the old file, which they have mapped.
     """
+    if path.exists() and not path.is_file():
+        raise OptionError(f"{path}: not a file; name the file to write")
     target = path.resolve()
     partial = target.with_name(f".{os.urandom(4).hex()}-{path.name}")
     try:

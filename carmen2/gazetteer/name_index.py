@@ -24,10 +24,10 @@ _MAJOR_POPULATION = 50_000
 def keys_of(entry: Entry) -> dict[str, int]:
     """Return each key of an entry with the strongest kind of name that gives it."""
     keys = {normalise(entry.name): PRIMARY}
-    names = [(name.kind, name.text) for name in entry.names]
+    names = {(name.kind, name.text) for name in entry.names}
     if entry.code and (letters := entry.code.rpartition("-")[2]).isalpha():
-        names.append((ABBREVIATION, letters))
-    for kind, text in sorted(set(names)):
+        names.add((ABBREVIATION, letters))
+    for kind, text in sorted(names):
         if text != entry.name:
             keys.setdefault(normalise(text), kind)
     keys.pop("", None)

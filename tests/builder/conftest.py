@@ -6,7 +6,7 @@ from builder.made_up_dumps import entries_of, write_dumps
 from carmen2.builder import build_database, supplements
 
 
-@pytest.fixture(scope="package", autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def _supplements_read_once():
     """Reading them is most of the time that a tiny build takes."""
     with pytest.MonkeyPatch.context() as patch:
