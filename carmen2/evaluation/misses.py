@@ -56,13 +56,13 @@ class CommonMisses:
 
     def __init__(self, *, by_answer: bool) -> None:
         """`by_answer` suits evidence that never repeats, such as text."""
-        self._by_answer = by_answer
+        self.by_answer = by_answer
         self._counts: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], Miss] = {}
 
     def add(self, misses: Iterable[Miss]) -> None:
         for miss in misses:
-            key = "" if self._by_answer else miss.asked.casefold(), miss.answer
+            key = "" if self.by_answer else miss.asked.casefold(), miss.answer
             if any(key):
                 self._counts[key] += 1
                 self._examples.setdefault(key, miss)

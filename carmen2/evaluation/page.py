@@ -80,9 +80,8 @@ def _misses(results: Results, unit: str) -> Iterator[str]:
     yield '<p class="note">People travel, so a miss need not be a misreading.</p>'
     yield '<div class="misses">'
     if wrong:
-        yield table(
-            ("Evidence", "Answer, far off", "Sent from, for example", unit), wrong, labels=3
-        )
+        evidence = "Text, for example" if results.misses.by_answer else "Evidence"
+        yield table((evidence, "Answer, far off", "Sent from, for example", unit), wrong, labels=3)
     if silent:
         yield table(("No answer for", "Sent from, for example", unit), silent, labels=2)
     yield "</div>" if wrong or silent else '<p class="note">None.</p></div>'

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from carmen2.evaluation.groups import UNKNOWN, UNRESOLVED, Groups, groups_of
 from carmen2.evaluation.misses import Miss, misses_among
-from carmen2.evaluation.tasks import Task
+from carmen2.evaluation.tasks import TEXT, Task
 from carmen2.evaluation.truth import Truth, truth_of
 from carmen2.evaluation.verdicts import Verdicts, judge
 from carmen2.location import Resolution
@@ -79,7 +79,12 @@ def scores_of(
         methods = [
             (each.resolution_method or UNKNOWN) if each else UNRESOLVED for each in locations
         ]
-        marks.append(Marks(verdicts, methods, misses_among(asked, locations, truths, verdicts)))
+        # The text fallback misreads the text, not the profile before it.
+        read = [
+            TEXT.asked(post) if method == TEXT.name else words
+            for post, method, words in zip(posts, methods, asked, strict=True)
+        ]
+        marks.append(Marks(verdicts, methods, misses_among(read, locations, truths, verdicts)))
     return Scores(
         [post.details.author if post.details else "" for post in posts],
         [

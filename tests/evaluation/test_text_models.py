@@ -31,6 +31,17 @@ def test_two_orders_show_what_the_fallback_adds(score):
     assert by_group(result.rows, "resolver")["text"]["mr_city"] == 1
 
 
+def test_a_miss_of_the_fallback_quotes_the_text(score):
+    options = {"text": {"model": LastWord()}}
+    result = score([tweet("xqzzy", text="see Chicago")], orders="profile,text", options=options)
+    [(miss, count)] = result.results[0].misses.commonest(5, answered=True)
+    assert (miss.asked, miss.answer, count) == (
+        "see Chicago",
+        "Chicago, Illinois, United States",
+        1,
+    )
+
+
 def test_per_user_pools_posts_and_takes_the_central_geotag_as_home(score):
     model = LastWord()
     records = [
