@@ -14,7 +14,7 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import cycle
 from types import FrameType
 from typing import Any, BinaryIO
@@ -133,9 +133,10 @@ class _Worker:
         os.close(self.reports)
 
     def stop(self) -> None:
-        os.kill(self._pid, signal.SIGTERM)
+        with suppress(ProcessLookupError, ChildProcessError):  # where SIGCHLD is ignored
+            os.kill(self._pid, signal.SIGTERM)
+            os.waitpid(self._pid, 0)
         self.close_pipes()
-        os.waitpid(self._pid, 0)
         for box in self._boxes:
             box.close()
 

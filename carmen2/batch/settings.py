@@ -14,8 +14,8 @@ PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 #: How much input makes one task. It does not depend on the cores, so neither does the output.
 CHUNK_BYTES = 1 << 20
-#: The longest JSON record. The largest pages of API v2 are a tenth of this.
-MAX_RECORD_BYTES = 32 << 20
+#: The longest JSON record. The largest pages of API v2 are a quarter of this.
+MAX_RECORD_BYTES = 16 << 20
 
 
 class Reading(NamedTuple):

@@ -31,21 +31,21 @@ _FOREIGN_FORMS = (
     (rb"...\0[\x02\x03\x07\x10\x12]_id\0", "MongoDB's BSON", "convert it with bsondump"),
     (rb"%PDF-", "a PDF document", "it holds no tweets that can be read"),
     (rb"\x89PNG|\xff\xd8\xff|GIF8", "an image", "it holds no tweets that can be read"),
-    (rb"(?i)\s*<(?:\?xml|!doctype|html|statuses)", "XML or HTML", _EXPORT),
-    (rb"\s*\[?\s*\{\s*u?'", "Python's printed form of dicts", "write them with json.dumps"),
+    (rb"(?i)<(?:\?xml|!doctype|html|statuses)", "XML or HTML", _EXPORT),
+    (rb"\[?\s*\{\s*u?'", "Python's printed form of dicts", "write them with json.dumps"),
     (rb"(?:```|//|#)[^\n]*\n\s*(?:\[\s*\{|\{\s*\n)", "JSON under a comment", "remove line 1"),
     (rb"window\.YTD\.|Grailbird\.", "a script of Twitter's account export", _EXPORT),
     (
-        rb'\s*\{\s*"[^"]{0,200}":\s*\{\s*"0":',
+        rb'\{\s*"[^"]{0,200}":\s*\{\s*"0":',
         "a pandas frame saved by column",
         'save it with to_json(orient="records", lines=True)',
     ),
-    (rb"\s*(?:\d{1,20}[ \t]*[\r\n]+){2,}\d*\s*\Z", "a list of tweet ids", "hydrate them first"),
+    (rb"(?:\d{1,20}[ \t]*[\r\n]+){2,}\d*\Z", "a list of tweet ids", "hydrate them first"),
 )
-_JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[[\s\[]*(?:[{\]]|null|"\{)|"\{\\"|[{\[]?\s*\Z)')
+_JSON_START = re.compile(rb'(?:\{\s*["}]|\[[\s\[]*(?:[{\]]|null|"\{)|"\{\\"|[{\[]?\s*\Z)')
 # A file that was split by size, or begins with a collector's log, has its first record later.
 _LATER_JSON_LINE = re.compile(rb'(?m)^\{ ?"[^"\n]+": ?[^\n]*\}\r?$')
-_USUAL_START = re.compile(rb'\{"\w+": ?["\d\[]')
+_USUAL_START = re.compile(rb'\{"\w+": ?["\d\[]')  # spares most runs the patterns above
 
 
 class UnknownFormError(InputError):
@@ -58,7 +58,7 @@ def form_of(head: bytes) -> str:
         return "utf-16"
     if head[257:262] == b"ustar" and b"\0" in head[:257]:
         return "tar"
-    head = head.removeprefix(BOM_UTF8)
+    head = head.removeprefix(BOM_UTF8).lstrip()
     if _USUAL_START.match(head):
         return "json"
     for pattern, name, advice in _FOREIGN_FORMS:

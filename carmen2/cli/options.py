@@ -126,8 +126,11 @@ def filters_from(args: argparse.Namespace) -> Filters:
 
 def finish(accounts: Sequence[Account], args: argparse.Namespace) -> int:
     """Report on the inputs, on standard error, and return the exit code."""
-    from carmen2.cli.summary import accounting, complaints
+    from carmen2.cli.summary import accounting, complaints, is_void
 
-    lines = [*complaints(accounts), *(() if args.quiet else accounting(accounts))]
+    lines = [
+        *complaints(accounts),
+        *(() if args.quiet or is_void(accounts) else accounting(accounts)),
+    ]
     sys.stderr.writelines(f"{line}\n" for line in lines)
     return int(any(account.problems for account in accounts))

@@ -13,7 +13,7 @@ from carmen2.batch.output import refuse_overwrite
 from carmen2.batch.resolve import resolve_file
 from carmen2.batch.settings import STANDARD_STREAM
 from carmen2.cli import options, table_options
-from carmen2.cli.summary import statistics
+from carmen2.cli.summary import is_void, statistics
 from carmen2.errors import OptionError
 from carmen2.resolver import Resolver
 
@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
     tally = total(accounts)
     if args.statistics:
         print(*statistics(tally), sep="\n", file=sys.stderr)
-    if not args.quiet:
+    if not (args.quiet or is_void(accounts)):
         print(f"Resolved locations for {tally.resolved} of {tally.posts} tweets.", file=sys.stderr)
     return code
 

@@ -20,6 +20,11 @@ def complaints(accounts: Sequence[Account]) -> Iterator[str]:
         yield from (f"carmen2: {problem}" for problem in account.problems)
 
 
+def is_void(accounts: Sequence[Account]) -> bool:
+    """Tell whether the only input was refused outright, which leaves nothing to sum up."""
+    return len(accounts) == 1 and bool(accounts[0].problems) and not accounts[0].tally.lines
+
+
 def accounting(accounts: Sequence[Account]) -> Iterator[str]:
     """Yield the lines that say what became of every line of input."""
     if len(accounts) != 1 or accounts[0].skipped:
@@ -35,7 +40,11 @@ def accounting(accounts: Sequence[Account]) -> Iterator[str]:
     kinds = [_count(tally.records, "record"), _count(tally.notices, "notice")]
     kinds += [f"{tally.blank} blank", f"{tally.broken} broken"]
     kinds += [_count(tally.headers, "header")] if tally.headers else []
-    yield f"Read {_count(tally.lines, 'line')}: {', '.join(kinds)}."
+    read = _count(tally.lines, "line")
+    values = tally.records + tally.notices + tally.blank + tally.broken + tally.headers
+    if values != tally.lines:  # as in an array or a pretty-printed file
+        read = f"{_count(values, 'value')} on {read}"
+    yield f"Read {read}: {', '.join(kinds)}."
     if tally.filtered:
         yield f"Of {_count(tally.posts, 'tweet')}, left out: {_listed(tally.filtered)}."
 

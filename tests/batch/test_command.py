@@ -47,6 +47,7 @@ def test_another_location_file(command):
     ("words", "code", "message"),
     [
         ("missing out", 1, "missing: No such file"),
+        ("scan.pdf out", 1, "a PDF document"),
         ("in no/such/out", 1, "no/such/out: No such file"),
         ("in out --strict", 1, "in:5: not a JSON object"),
         ("in ./in", 2, "is also an input"),
@@ -65,11 +66,12 @@ def test_another_location_file(command):
 )
 def test_failures_are_one_line_and_touch_nothing(command, words, code, message):
     os.link("in", "link")
+    Path("scan.pdf").write_text("%PDF-1.4")
     before = Path("in").read_bytes()
     found, _, err = command(*words.split())
     assert (found, err.count("\n")) == (code, 1)
     assert message in err
-    assert sorted(path.name for path in Path().iterdir()) == ["in", "link"]
+    assert sorted(path.name for path in Path().iterdir()) == ["in", "link", "scan.pdf"]
     assert Path("in").read_bytes() == before
 
 

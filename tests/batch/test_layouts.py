@@ -114,7 +114,7 @@ def test_a_record_past_the_limit_is_refused_and_kept(resolve, tmp_path, layout):
     data = LAYOUTS[layout]([tweet(1), huge, tweet(3, text="x" * 3_000_000)]).encode()
     output, account = resolve(data, rejects=tmp_path / "rejects")
     assert (ids_of(output), account.tally.broken) == ([1, 3], 1)
-    assert "longer than 32 MiB" in account.broken_lines[0]
+    assert "longer than 16 MiB" in account.broken_lines[0]
     assert (tmp_path / "rejects").read_bytes() == lines(huge)
 
 

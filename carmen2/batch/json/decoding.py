@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import msgspec
 
-from carmen2.batch.json.text import TOO_DEEP, describe, one_line, value_end
+from carmen2.batch.json.text import CUT_SHORT, TOO_DEEP, describe, gap_at, one_line, value_end
 from carmen2.posts.projection import projection
 
 Decode = Callable[[bytes], dict[str, Any]]
 
 #: What `quick_decoder` raises for anything but one plain object.
 DECODE_ERRORS = (ValueError, msgspec.DecodeError, RecursionError)
-
-_BETWEEN_RECORDS = re.compile(rb"(?:[\s,\[\]\x1e]|\xef\xbb\xbf)*")
-_BLANK = re.compile(rb"(?:[\s\x1e]|\xef\xbb\xbf|\[\s*\])*")
 
 
 @cache
@@ -33,8 +29,6 @@ def decode_leniently(line: bytes) -> list[tuple[bytes, dict[str, Any]]]:
 
     A line may be blank, or hold several objects, an array of them, or one that Carmen quoted.
     """
-    if _BLANK.fullmatch(line):
-        return []
     if line.lstrip().startswith(b'"{'):
         line = one_line(str(_load(line)).encode())
     values = _split(line)
@@ -48,17 +42,17 @@ def _split(line: bytes) -> list[bytes]:
     values: list[bytes] = []
     depth = position = 0
     while True:
-        gap = _BETWEEN_RECORDS.match(line, position)
-        assert gap  # the pattern matches the empty string
-        depth += gap[0].count(b"[") - gap[0].count(b"]")
-        if gap.end() == len(line):
+        gap = gap_at(line, position)
+        depth += gap.count(b"[") - gap.count(b"]")
+        start = position + len(gap)
+        if start == len(line):
             break
-        if line[gap.end()] != ord("{"):
+        if line[start] != ord("{"):
             raise ValueError("more follows its JSON object" if values else "not a JSON object")
-        position = value_end(line, gap.end())
-        values.append(line[gap.end() : position])
-    if depth or not values:
-        raise ValueError("not valid JSON: it is cut short" if values else "not a JSON object")
+        position = value_end(line, start)
+        values.append(line[start:position])
+    if depth:
+        raise ValueError(CUT_SHORT if values else "not a JSON object")
     return values
 
 

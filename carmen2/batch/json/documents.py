@@ -8,11 +8,10 @@ from collections.abc import Generator, Iterator
 from carmen2.batch.chunks import Chunk
 from carmen2.batch.json.batch import Refused, Values
 from carmen2.batch.json.lines import TOO_LONG
-from carmen2.batch.json.text import TruncatedError, value_end
+from carmen2.batch.json.text import TruncatedError, gap_at, value_end
 from carmen2.batch.settings import CHUNK_BYTES, MAX_RECORD_BYTES
 from carmen2.batch.streams import DamageError, Stream
 
-_BETWEEN_VALUES = re.compile(rb"(?:[\s,\[\]\x1e]|\xef\xbb\xbf)*")
 _OPENING = re.compile(rb'\{\s{0,200}"[^"]{0,200}"')
 # Kept unsearched at the end of the buffer, so that what marks a record is never cut in two.
 _OVERLAP_BYTES = 1 << 10
@@ -60,14 +59,15 @@ class Cutter:
             raise DamageError("the JSON is cut short, or damaged up to its end")
 
     def _skip_gap(self) -> None:
-        gap = _BETWEEN_VALUES.match(self._data, self._position)[0]  # type: ignore[index]
+        gap = gap_at(self._data, self._position)
         self._position += len(gap)
         self._open_arrays += gap.count(b"[") - gap.count(b"]")
-        if breaks := gap.count(b"\n"):
-            self._line_breaks += breaks
-            self._indent = gap.rpartition(b"\n")[2]
-        if gap.rpartition(b"\n")[2].strip():
+        self._line_breaks += gap.count(b"\n")
+        _, newline, last_line = gap.rpartition(b"\n")
+        if last_line.strip():
             self._indent = None
+        elif newline:
+            self._indent = last_line
 
     def _take_value(self) -> None:
         end = value_end(self._data, self._position)

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import msgspec
 
+CUT_SHORT = "not valid JSON: it is cut short"
 TOO_DEEP = "nested too deeply (500 levels are always read)"
 
 _skip_value = msgspec.json.Decoder(msgspec.Raw).decode
 _lenient_value = json.JSONDecoder(parse_int=str).raw_decode
 _TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
 _SEPARATORS = re.compile(rb"[\s,:]*")
+_GAP = re.compile(rb"[\s,\[\]\x1e\xef\xbb\xbf]*")
 _FIRST_WINDOW = 1 << 14
 _LONGEST_TOKEN = len("\\ud83d\\ude00")
 
@@ -45,6 +47,9 @@ def value_end(data: bytes, start: int) -> int:
             while data[end - 1] in b" \t\r\n":
                 end -= 1
             return end
+        # Half of an emoji at the very end also looks like a cut.
+        if "truncated" in str(error) and b"\\u" not in data[-_LONGEST_TOKEN:]:
+            raise TruncatedError(CUT_SHORT) from None
     return _lenient_value_end(data, start)
 
 
@@ -72,23 +77,28 @@ def _lenient_value_end(data: bytes, start: int) -> int:
 def describe(error: json.JSONDecodeError) -> str:
     """Say what is wrong with a record."""
     if error.msg.startswith("Unterminated") or error.pos >= len(error.doc.rstrip()):
-        return "not valid JSON: it is cut short"
+        return CUT_SHORT
     fault = error.msg.removesuffix(" at")
     return f"not valid JSON: {fault[0].lower()}{fault[1:]} at character {error.pos + 1}"
 
 
-def skip_separators(data: bytes, start: int) -> int:
+def gap_at(data: bytes, start: int) -> bytes:
+    """Return what lies before the next record: space, commas, arrays' brackets and BOMs."""
+    return _GAP.match(data, start)[0]  # type: ignore[index]
+
+
+def _skip_separators(data: bytes, start: int) -> int:
     """Return where the next value or closing bracket begins."""
     return _SEPARATORS.match(data, start).end()  # type: ignore[union-attr]
 
 
 def elements(data: bytes, start: int) -> Iterator[tuple[int, int]]:
     """Yield the start and end of what a valid array holds; for an object, keys and values."""
-    position = skip_separators(data, start + 1)
+    position = _skip_separators(data, start + 1)
     while data[position] not in b"]}":
         end = value_end(data, position)
         yield position, end
-        position = skip_separators(data, end)
+        position = _skip_separators(data, end)
 
 
 def members(data: bytes) -> list[Member]:
