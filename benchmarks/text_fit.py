@@ -23,7 +23,7 @@ from carmen2.matching.languages import language_of
 from carmen2.resolvers.geocode import GeocodeResolver
 from carmen2.text.default import claims_of
 from carmen2.text.protocol import NEAR_KM
-from carmen2.text.toponyms.reader import Reader, features
+from carmen2.text.toponyms.reader import Reader, features, resolved
 from carmen2.text.toponyms.weights import QUESTIONS, Features, weights
 from carmen2.text.toponyms.words import Text
 
@@ -41,7 +41,7 @@ def naming_cases(data: Path, reader: Reader) -> Iterator[Case]:
     for corpus in ("geocorpora", "lgl"):
         for document in read_documents(data / "text" / f"{corpus}.jsonl.gz")[::2]:
             text = Text(document["text"])
-            for name in reader.names(text, language_of("en")):
+            for name in resolved(reader.names(text, language_of("en"))):
                 start = text.offset(name.spots[0].first) + name.spots[0].start
                 is_marked = any(t["start"] - 1 <= start < t["end"] for t in document["toponyms"])
                 yield features(name), is_marked, _COUNTS[corpus]
@@ -57,7 +57,7 @@ def presence_cases(data: Path, reader: Reader) -> Iterator[tuple[Case, Case]]:
                 named, record = reader.location(sense), sense.record
                 in_country = named.countrycode == truth.countrycode
                 if record.level > STATE or (record.level == STATE and not named.state_id):
-                    there = kilometres(point, record[:2]) <= NEAR_KM
+                    there = kilometres(point, record.point) <= NEAR_KM
                 else:
                     there = named.id in (truth.state_id, truth.country_id)
                 is_typed = post.details and post.details.source.startswith("Twitter")

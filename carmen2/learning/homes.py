@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from carmen2.posts.post import Point, Post
-from carmen2.resolvers.true_point import geotag_of
+from carmen2.resolvers.geotag import geotag_of
 from carmen2.text.distances import medoid
 from carmen2.text.examples import Example
 from carmen2.text.protocol import Timeline, without_geotag
@@ -41,7 +41,7 @@ def group_by_user(posts: Iterable[Tagged]) -> Users:
     timelines: dict[str, list[Tagged]] = {}
     anonymous = untagged = passed_over = 0
     for number, (post, geotag) in enumerate(posts):
-        key = post.details and (post.details.user_id or post.details.screen_name.lower())
+        key = post.details and post.details.author
         anonymous += bool(geotag and not key)
         if not geotag and untagged >= MOST_UNTAGGED_POSTS:
             passed_over += 1

@@ -39,10 +39,15 @@ def claims_of(post: Post, reader: Reader, only_suggested: bool = False) -> Itera
         return ()
     text, language = Text(string), written_language(post, string)
     setting = Setting(text, language)
-    if only_suggested and not setting.may_give_ground(reader.spotter):
-        return ()
-    names = reader.names(text, language, post.utc_offset)
-    return claims(setting, names[:_MOST_PLACES], only_suggested)
+    names = []
+    if setting.has_venue:
+        names = reader.names(text, language, post.utc_offset, setting.venue)
+    # A venue with an address settles it, whatever else the post names.
+    if not any("address" in name.marks for name in names):
+        if only_suggested and not (names or setting.may_give_ground(reader.spotter)):
+            return ()
+        names = reader.names(text, language, post.utc_offset)
+    return claims(setting, names[-_MOST_PLACES:], only_suggested)
 
 
 def judge(claim: Claim) -> Guess:

@@ -37,7 +37,7 @@ _SPEAKS = ("self", "doing", "present", "today")
 class Setting:
     """What a post as a whole says of the names in it."""
 
-    __slots__ = ("_locative", "_text", "tone", "venue")
+    __slots__ = ("_locative", "_text", "has_venue", "tone", "venue")
 
     def __init__(self, text: Text, language: Language | None) -> None:
         self._text = text
@@ -45,12 +45,13 @@ class Setting:
         self._locative = _LOCATIVE if is_english else _LOCATIVE_OUTSIDE_ENGLISH
         #: The first word of the venue that an app has appended, or the number of words.
         self.venue = _venue_start(text)
+        self.has_venue = self.venue < len(text.keys)
         self.tone = _tone(text, self.venue)
 
     def may_give_ground(self, spotter: Spotter) -> bool:
-        """False only if `ground` would find none for any name: a quick way past most posts."""
+        """False only if no name outside a venue has a `ground`: a quick way past most posts."""
         text, tone, table = self._text, self.tone, cues()
-        if self.venue < len(text.keys) or "vacancy" in tone:
+        if "vacancy" in tone:
             return True
         if "#" in text.string and "has a link" in tone and tone.isdisjoint(("news", "wish")):
             return True
@@ -65,14 +66,21 @@ class Setting:
         )
 
     def ground(self, name: Name) -> str:
-        """Return the reason that holds for a name, or `NO_GROUND`."""
+        """Return the strongest reason that holds for a name, or `NO_GROUND`."""
         marks, tone = frozenset(name.marks), self.tone
-        if name.spots[0].first >= self.venue:
+        if marks & _ELSEWHERE:
+            return NO_GROUND
+        # Apps end a venue with a link. Without one, "Lakers @ Boston" is only a match.
+        if name.spots[0].first >= self.venue and (
+            "has a link" in tone or "address" in marks or _PIN in self._text.string
+        ):
             return "check-in" if "checks in" in tone else "venue"
-        if marks & _ELSEWHERE or (marks & _NO_PLACE and not marks & _ADDRESS):
+        if marks & _NO_PLACE and not marks & _ADDRESS:
             return NO_GROUND
         is_tag = HASHTAG in marks and not marks & _PART_OF_WORD
-        if "vacancy" in tone and ("address" in marks or is_tag) and "news" not in tone:
+        # An advertisement has hashtags or speaks of itself, as news about jobs does not.
+        is_advert = "vacancy" in tone and ("#" in self._text.string or "self" in tone)
+        if is_advert and ("address" in marks or is_tag) and "news" not in tone:
             return "vacancy"
         speaker = self._speaker(name)
         if speaker == "not now":
@@ -147,7 +155,7 @@ def _venue_start(text: Text) -> int:
 
 
 def _begins_venue(text: Text, index: int) -> bool:
-    """ "Lindo día! en Plaza Mayor" has a venue, and "Incendio en Madrid" has none."""
+    """Tell the caption "Lindo día! en Plaza Mayor" from the headline "Incendio en Madrid"."""
     if text.shapes[index + 1] is LOWER or text.written[index] in ("a", "A"):
         return False
     if text.shapes[index] is not LOWER:

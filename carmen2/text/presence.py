@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import log, log10, sqrt
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from carmen2.matching.senses import Sense
 from carmen2.text.grounds import NO_GROUND, Setting
 from carmen2.text.protocol import NEAR_KM
 from carmen2.text.toponyms.names import Name
-from carmen2.text.toponyms.reader import credence, features
+from carmen2.text.toponyms.reader import credence, features, resolved
 from carmen2.text.toponyms.weights import Features
 
 _FAINT = 0.02
@@ -33,10 +33,12 @@ class Claim(NamedTuple):
     floor: float = 0.0
 
 
-def claims(setting: Setting, names: Sequence[Name], only_suggested: bool) -> Iterator[Claim]:
+def claims(setting: Setting, names: list[Name], only_suggested: bool) -> Iterator[Claim]:
     """Yield a claim for each name, or for each that the text gives a ground for."""
-    for name in names:
-        ground = setting.ground(name)
+    grounds = list(map(setting.ground, names))
+    if only_suggested and grounds.count(NO_GROUND) == len(grounds):
+        return
+    for name, ground in zip(resolved(names), grounds, strict=True):
         if ground == NO_GROUND and (only_suggested or credence(name) < _FAINT):
             continue
         sense, _ = name.best()

@@ -9,7 +9,8 @@ from carmen2.posts.post import Post
 #: The letters of a post that are read. Twitter allows 25,000.
 LONGEST_TEXT = 25_000
 
-_RETWEETED = re.compile(r"(?i)(?<![^\W_])(?:RT|MT|QT|repost|regram)\b(?: from)?[ :]*@.*", re.DOTALL)
+# RT, MT, QT, repost or regram, and a handle. Beginning with a set of letters makes it fast.
+_RETWEETED = re.compile(r"[RMQrmq](?<![^\W_].)(?i:t|epost|egram)(?: from)?[ :]*@\w.*", re.DOTALL)
 # A few words in quotation marks are a title or a name. More, or a handle, is someone's post.
 _QUOTED = re.compile(
     r"""["“«]@\w+[^"”»]*["”»]?|["“«](?:[^\s"“”«»]+\s+){3}[^"“”«»]*["”»]|「[^「」]{8,}」"""

@@ -17,7 +17,7 @@ from carmen2.text.default import claims_of, judge
 from carmen2.text.protocol import Timeline
 from carmen2.text.quoting import LONGEST_TEXT, text_of
 from carmen2.text.tokens import tokens
-from carmen2.text.toponyms.reader import Reader, credence
+from carmen2.text.toponyms.reader import Reader, credence, resolved
 from carmen2.text.toponyms.words import Text
 
 #: Where a place was named.
@@ -103,7 +103,7 @@ def _in_profile(post: Post, gazetteer: Gazetteer) -> Iterator[tuple[Location, fl
 
 
 def _in_prose(text: str, reader: Reader) -> Iterator[tuple[Location, float]]:
-    for name in reader.names(Text(text)):
+    for name in resolved(reader.names(Text(text))):
         sense, chance = name.best()
         if (likely := chance * credence(name)) > _FAINT:
             yield reader.location(sense), likely

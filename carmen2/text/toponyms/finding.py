@@ -12,7 +12,7 @@ from carmen2.matching.languages import language_of
 from carmen2.matching.senses import Sense
 from carmen2.text.toponyms.given import given_names
 from carmen2.text.toponyms.names import Name
-from carmen2.text.toponyms.reader import Reader, credence
+from carmen2.text.toponyms.reader import Reader, credence, resolved
 from carmen2.text.toponyms.spotting import Spot
 from carmen2.text.toponyms.words import Text
 
@@ -47,7 +47,7 @@ def find_places(
     language = language_of(lang)
     if spans is None:
         text = Text(document)
-        judged = [(name, credence(name)) for name in reader.names(text, language)]
+        judged = [(name, credence(name)) for name in resolved(reader.names(text, language))]
         found = [(name, sure) for name, sure in judged if sure >= _LIKELY_A_PLACE]
     else:
         text = Text(document, _checked(spans, len(document)))

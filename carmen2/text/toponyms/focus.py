@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from math import exp, log
-from typing import NamedTuple
 
 from carmen2.gazetteer.entry import STATE
 from carmen2.gazetteer.layout import NO_ROW, Record
@@ -19,32 +18,32 @@ from carmen2.text.toponyms.names import Name
 #: The share of a document's names that its focus accounts for.
 _FOCUSED = 0.65
 # Roughly the share of all place names that fall in a given country, state and square.
-_COUNTRY_SHARE = 0.3
-_STATE_SHARE = 0.003
-_SQUARE_SHARE = 0.001
+_SHARES = (0.3, 0.003, 0.001, 0.001)
 _SQUARE_DEGREES = 2.0
 # A text with more names than this is often local news, where a place's size counts for less.
 _FEW_NAMES = 2
 _FLATTENING = 0.4
+# A name that is less likely than this to be a place's has no say.
+_FAINT = 0.03
 
 
-class Region(NamedTuple):
-    share: float
-    where: object
+#: A number whose last two bits say which of the `_SHARES` it has.
+Region = int
 
 
 @lru_cache(1 << 16)
 def _regions(record: Record) -> tuple[Region, ...]:
-    regions = [Region(_COUNTRY_SHARE, record.country)]
+    regions = [record.country << 2]
     if record.state != NO_ROW:
-        regions.append(Region(_STATE_SHARE, record.state))
+        regions.append(record.state << 2 | 1)
     if record.level > STATE:
+        north, east = (
+            (record.latitude + 90) / _SQUARE_DEGREES,
+            (record.longitude + 180) / _SQUARE_DEGREES,
+        )
         # Two grids, so that close neighbours mostly share a square in one of them.
-        north, east = record.latitude / _SQUARE_DEGREES, record.longitude / _SQUARE_DEGREES
-        for shift in (0.0, 0.5):
-            regions.append(
-                Region(_SQUARE_SHARE, (shift, (north + shift) // 1, (east + shift) // 1))
-            )
+        regions.append((int(north) << 10 | int(east)) << 2 | 2)
+        regions.append((int(north + 0.5) << 10 | int(east + 0.5)) << 2 | 3)
     return tuple(regions)
 
 
@@ -53,6 +52,8 @@ def resolve_together(names: Sequence[Name], credences: Sequence[float]) -> None:
     # A name means one place throughout, so its most spelt-out use speaks for the others.
     speakers: dict[str, tuple[Name, float]] = {}
     for name, credence in zip(names, credences, strict=True):
+        if credence < _FAINT:
+            continue
         known = speakers.get(name.key)
         if known is None or (len(name.spots), credence) > (len(known[0].spots), known[1]):
             speakers[name.key] = name, credence
@@ -68,13 +69,13 @@ def resolve_together(names: Sequence[Name], credences: Sequence[float]) -> None:
         # Odds are kept relative to the best region, since they overflow in a long document.
         top = max(totals.values())
         floor = exp(-top)
-        all_odds = floor + sum([r.share * (exp(t - top) - floor) for r, t in totals.items()])
+        all_odds = floor + sum([_SHARES[r & 3] * (exp(t - top) - floor) for r, t in totals.items()])
         for (name, _), own in zip(speakers.values(), gains, strict=True):
             odds = {region: exp(totals[region] - gain - top) for region, gain in own.items()}
-            rest = all_odds - sum([r.share * (exp(totals[r] - top) - odds[r]) for r in own])
+            rest = all_odds - sum([_SHARES[r & 3] * (exp(totals[r] - top) - odds[r]) for r in own])
             _revise(name, {region: (each - floor) / rest for region, each in odds.items()})
     for name in names:
-        speaker = speakers[name.key][0]
+        speaker = speakers.get(name.key, (name,))[0]
         if name is not speaker and len(name.spots) == 1:
             name.options = speaker.options._replace(head=0)
             name.chances, name.support = speaker.chances, speaker.support
@@ -93,7 +94,9 @@ def _gains(name: Name, credence: float) -> dict[Region, float]:
         for region in _regions(sense.record):
             chances[region] += chance
     odds = _FOCUSED * credence / (1 - _FOCUSED * credence)
-    return {region: log(1 + odds * chance / region.share) for region, chance in chances.items()}
+    return {
+        region: log(1 + odds * chance / _SHARES[region & 3]) for region, chance in chances.items()
+    }
 
 
 def _revise(name: Name, lifts: dict[Region, float]) -> None:

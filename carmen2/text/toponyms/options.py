@@ -55,7 +55,7 @@ class Chooser:
         if not all(map(_may_hold, spans[1:])):
             return None
         readings = read(spans, 0, self._lexicon.weights)
-        if not readings or len((best := max(readings)).keys) < len(parts):
+        if not readings or len((best := readings[0]).keys) < len(parts):
             return None
         head = [key for key, _ in parts].index(best.keys[0])
         whole = [r for r in readings if len(r.keys) == len(parts) and r.keys[0] == best.keys[0]]

@@ -29,14 +29,15 @@ class Reader:
         self.spotter = Spotter(self.lexicon)
 
     def names(
-        self, text: Text, language: Language | None = None, offset: int | None = None
+        self,
+        text: Text,
+        language: Language | None = None,
+        offset: int | None = None,
+        start: int = 0,
     ) -> list[Name]:
-        """Return everything that may be a place name, resolved."""
-        spots = self.spotter.spots(text)
-        names = group(text, spots, self.chooser, language, offset) if spots else []
-        if len(names) > 1:
-            resolve_together(names, list(map(credence, names)))
-        return names
+        """Return everything from word `start` on that may be a place name, each by itself."""
+        spots = self.spotter.spots(text, start)
+        return group(text, spots, self.chooser, language, offset) if spots else []
 
     def location(self, sense: Sense) -> Location:
         county = NO_ROW if sense.kind == "metro" else None
@@ -57,3 +58,10 @@ def features(name: Name) -> Features:
 def credence(name: Name) -> float:
     """Return the chance that a name is a place's at all."""
     return chance(features(name), weights()["naming"])
+
+
+def resolved(names: list[Name]) -> list[Name]:
+    """Let the names of one text bear on each other's senses."""
+    if len(names) > 1:
+        resolve_together(names, list(map(credence, names)))
+    return names

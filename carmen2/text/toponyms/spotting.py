@@ -45,11 +45,11 @@ class Spotter:
         self._openers = {word for word, mark in inside.items() if mark == "opener"}
         self._links = inside.keys()
 
-    def spots(self, text: Text) -> list[Spot]:
+    def spots(self, text: Text, start: int = 0) -> list[Spot]:
         """Return the longest names, from left to right."""
         keys = text.keys
         spots: list[Spot] = []
-        resume = 0
+        resume = start
         for index, shape in enumerate(text.shapes):
             if index < resume:
                 continue

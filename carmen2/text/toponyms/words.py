@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import accumulate, chain, pairwise
-from typing import NamedTuple
 
 from carmen2.gazetteer.normalise import UNSPACED, is_unspaced, join_words, normalise
 
@@ -21,38 +19,41 @@ _split_ascii = re.compile(
 
 _CACHED_WORDS = 1 << 17
 
-LINK, HANDLE, NUMBER = "link", "handle", "number"
-LOWER, TITLE, UPPER, CASELESS, RUN, HASHTAG = (
-    "lower",
-    "title",
-    "upper",
-    "caseless",
-    "run",
-    "hashtag",
-)
+# The shapes of words. Links and handles have an empty key.
+LINK, HANDLE, NUMBER, HASHTAG = "link", "handle", "number", "hashtag"
+LOWER, TITLE, UPPER, CASELESS = "lower", "title", "upper", "caseless"
+RUN = "run"  # of letters in a script without spaces
 
 
-class Word(NamedTuple):
-    key: str  # empty for links and handles
-    #: One of the constants above. A `RUN` is in a script without spaces.
-    shape: str
-
-
-@lru_cache(_CACHED_WORDS)
-def _word(written: str) -> Word:
-    key = join_words([written]) if written.isascii() and written.isalnum() else normalise(written)
+def _shape(written: str, key: str) -> str:
     if written[0] == "#":
-        return Word(key, RUN if is_unspaced(key) else HASHTAG)
+        return RUN if is_unspaced(key) else HASHTAG
     if written.islower():
-        return Word(key, LOWER)
+        return LOWER
     if written.isupper():
-        return Word(key, UPPER if len(key) > 1 else TITLE)
+        return UPPER if len(key) > 1 else TITLE
     if written.lower() != written:
-        return Word(key, TITLE)
-    return Word(key, NUMBER if key.isdigit() else RUN if is_unspaced(key) else CASELESS)
+        return TITLE
+    return NUMBER if key.isdigit() else RUN if is_unspaced(key) else CASELESS
 
 
-_LINK, _HANDLE = Word("", LINK), Word("", HANDLE)
+class _Words(dict[str, tuple[str, str]]):
+    """The key and shape of each word as written. A plain dict is twice as fast as `lru_cache`."""
+
+    def __missing__(self, written: str) -> tuple[str, str]:
+        if written[0] == "@":
+            return "", HANDLE
+        if "://" in written:
+            return "", LINK
+        if len(self) >= _CACHED_WORDS:
+            self.clear()
+        bare = written.lstrip("#")
+        key = join_words([bare]) if bare.isascii() and bare.isalnum() else normalise(bare)
+        word = self[written] = key, _shape(written, key)
+        return word
+
+
+_word = _Words().__getitem__
 
 
 class Text:
@@ -83,10 +84,7 @@ class Text:
         self._offsets: list[int] = []
         self.gaps: list[str] = pieces[::2]
         self.written: list[str] = pieces[1::2]
-        words = [
-            _HANDLE if each[0] == "@" else _LINK if "://" in each else _word(each)
-            for each in self.written
-        ]
+        words = list(map(_word, self.written))
         self.keys: tuple[str, ...]
         self.shapes: tuple[str, ...]
         self.keys, self.shapes = zip(*words, strict=True) if words else ((), ())
