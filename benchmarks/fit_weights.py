@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import asdict, astuple
 from scipy.optimize import minimize
 
 from benchmarks import profile_data
@@ -108,8 +109,8 @@ def labelled_examples(data: Path) -> Iterator[Example]:
 def geotagged_examples(data: Path, name: str) -> Iterator[Example]:
     resolver = get_resolver(["place", "geocode"])
     posts = map(read_post, profile_data.tweets(data, name, held_out=False))
-    users = [(p, at[1]) for p in posts if p.profile and (at := resolver.resolve_post(p))]
-    users = [(post, at) for post, at in users if at.city]
+    answers = ((post, resolver.resolve_post(post)) for post in posts if post.profile)
+    users = [(post, found[1]) for post, found in answers if found and found[1].city]
     shares = Counter(place for _, at in users for place in (at.country_id, at.state_id))
     languages = Counter(post.lang for post, _ in users)
     speakers = Counter((post.lang, at.country_id) for post, at in users)
@@ -136,11 +137,14 @@ def geotagged_examples(data: Path, name: str) -> Iterator[Example]:
 
 def improve(weights: Weights, examples: list[Example]) -> Weights:
     """Take the scores as linear in the weights, and return the best weights for them."""
-    traced = Weights(*map(Traced, weights, np.eye(len(weights))))
+    start, original = np.array(astuple(weights)), np.array(astuple(WEIGHTS))
+    traced = Weights(*map(Traced, start, np.eye(len(start))))
     lexicon = Lexicon(Gazetteer.open(), weights=traced)
     matcher, hints = Matcher(lexicon), Hints(lexicon.places, traced)
-    no_place = Traced(0.0, np.zeros(len(weights)))
-    scores, likelihoods, owners = [], [], []
+    no_place = Traced(0.0, np.zeros(len(start)))
+    scores: list[Traced] = []
+    likelihoods: list[float] = []
+    owners: list[int] = []
     for index, (post, _, likelihood) in enumerate(examples):
         readings = [] if typed_point(post.profile) else matcher.match(post.profile).readings
         if language := language_of(post.lang):
@@ -156,16 +160,16 @@ def improve(weights: Weights, examples: list[Example]) -> Weights:
     importance = np.array([example.importance for example in examples])
 
     def loss(trial: Any) -> tuple[float, Any]:
-        odds = np.exp(base + slopes @ (trial - weights))
+        odds = np.exp(base + slopes @ (trial - start))
         total, fitting = np.bincount(owner, odds), np.bincount(owner, odds * fits)
         pull = importance[owner] * odds * (1 / total[owner] - fits / fitting[owner])
-        drift = trial - WEIGHTS
+        drift = trial - original
         value = importance @ np.log(total / fitting) + STIFFNESS * drift @ drift / 2
         return value, pull @ slopes + STIFFNESS * drift
 
-    steps = [(w, w) if name in FIXED else (w - 1, w + 1) for name, w in weights._asdict().items()]
-    best = minimize(loss, np.array(weights), jac=True, bounds=steps)
-    print(f"loss {loss(np.array(weights))[0]:.1f} -> {best.fun:.1f}")
+    steps = [(w, w) if name in FIXED else (w - 1, w + 1) for name, w in asdict(weights).items()]
+    best = minimize(loss, start, jac=True, bounds=steps)
+    print(f"loss {loss(start)[0]:.1f} -> {best.fun:.1f}")
     return Weights(*map(float, best.x))
 
 
@@ -181,7 +185,7 @@ def main() -> None:
         weights = improve(weights, examples)
     path = Path(weights_module.__file__)
     source = path.read_text()
-    for name, value in weights._asdict().items():
+    for name, value in asdict(weights).items():
         source = re.sub(rf"(?<= {name}: float = )\S+", f"{value:.2f}", source)
     path.write_text(source)
 

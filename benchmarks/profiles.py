@@ -28,7 +28,8 @@ BANDS = (0.6, 0.8, 0.9, 0.97, 1.0)
 
 def print_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
     names = list(header)
-    for row in (names, ["---"] * len(names), *rows):
+    lines: list[Iterable[object]] = [names, ["---"] * len(names), *rows]
+    for row in lines:
         print("|", " | ".join(map(str, row)), "|")
     print()
 

@@ -19,19 +19,25 @@ if TYPE_CHECKING:
     from carmen2.builder import build_database, export_database
     from carmen2.evaluation.run import evaluate
     from carmen2.learning.learn import learn
+    from carmen2.learning.train import train
+    from carmen2.study.counts import count_by_region
+    from carmen2.study.homes import find_homes
     from carmen2.text import find_places, scope
 
 # These bring in heavy libraries, so each is imported when it is first used.
 _MODULE_OF = {
     "build_database": "builder",
+    "count_by_region": "study.counts",
     "evaluate": "evaluation.run",
     "export_database": "builder",
+    "find_homes": "study.homes",
     "find_places": "text",
     "learn": "learning.learn",
     "locate": "batch.frames",
     "resolve_file": "batch.resolve",
     "resolve_files": "batch.many",
     "scope": "text",
+    "train": "learning.train",
 }
 
 __all__ = [
@@ -39,9 +45,11 @@ __all__ = [
     "Location",
     "__version__",
     "build_database",
+    "count_by_region",
     "evaluate",
     "explain",
     "export_database",
+    "find_homes",
     "find_places",
     "geocode",
     "get_resolver",
@@ -55,6 +63,7 @@ __all__ = [
     "resolver",
     "reverse",
     "scope",
+    "train",
 ]
 
 

@@ -48,6 +48,12 @@ _TEXT_BATCH = 256
 class Resolver(AbstractResolver):
     """Several resolvers in an order of preference. `get_resolver` makes one."""
 
+    gazetteer: Gazetteer
+    # Each is built when it is first needed, and dropped when the locations change.
+    _steps: dict[str, PostResolver] | None
+    _plugins: dict[str, AbstractResolver] | None
+    _chain: Chain | None
+
     def __init__(
         self, classes: Mapping[str, type[Any]], options: Options, min_confidence: float
     ) -> None:
@@ -156,9 +162,7 @@ class Resolver(AbstractResolver):
 
     def _use(self, gazetteer: Gazetteer) -> None:
         self.gazetteer = gazetteer
-        self._steps: dict[str, PostResolver] | None = None
-        self._plugins: dict[str, AbstractResolver] | None = None
-        self._chain: Chain | None = None
+        self._steps = self._plugins = self._chain = None
 
     def _build_steps(self) -> dict[str, PostResolver]:
         # These back off to a level that is sure enough, where others' answers are dropped.

@@ -15,6 +15,8 @@ import marisa_trie
 from carmen2.gazetteer.container import Container
 from carmen2.gazetteer.entry import Entry, Name
 from carmen2.gazetteer.layout import (
+    KIND_BITS,
+    KIND_MASK,
     NO_ROW,
     NO_SEAT,
     RECORD,
@@ -64,7 +66,7 @@ class Database:
         return row if row < len(self.ids) and self.ids[row] == location_id else NO_ROW
 
     def record(self, row: int) -> Record:
-        return tuple.__new__(Record, RECORD.unpack_from(self._records, row * RECORD.size))
+        return Record(*RECORD.unpack_from(self._records, row * RECORD.size))
 
     def columns(self) -> NDArray[Any]:
         """Return all records as a read-only array with the fields of `Record`."""
@@ -86,6 +88,14 @@ class Database:
         if index is None:
             return ()
         return self._postings[self._posting_starts[index] : self._posting_starts[index + 1]]
+
+    def bearers(self, key: str) -> list[tuple[int, Record, int]]:
+        """Return the row, record and kind of name of each entry with this key, largest first."""
+        unpack, records, size = RECORD.unpack_from, self._records, RECORD.size
+        return [
+            (row := posting >> KIND_BITS, Record(*unpack(records, row * size)), posting & KIND_MASK)
+            for posting in self.postings(key)
+        ]
 
     def entries(self) -> Iterator[Entry]:
         """Yield every entry as it was given to the writer."""

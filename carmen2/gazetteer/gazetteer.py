@@ -102,11 +102,11 @@ class Gazetteer:
 
     def bearers(self, key: str) -> list[tuple[int, Record, int]]:
         """Return the row, record and kind of name of each place with this key."""
-        record = self.record if key in self.added_names else self.database.record
-        return [
-            (row := posting >> KIND_BITS, record(row), posting & KIND_MASK)
-            for posting in self.postings(key)
-        ]
+        stored = self.database.bearers(key)
+        if key not in self.added_names:
+            return stored
+        rows = [posting >> KIND_BITS for posting in self.added_names[key]]
+        return [(row, self._added_records[row], CURATED) for row in rows] + stored
 
     def named(self, name: str) -> Iterator[tuple[int, int]]:
         """Yield the row and kind of name of each place called `name`."""

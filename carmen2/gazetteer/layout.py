@@ -16,7 +16,9 @@ major_keys      a marisa-trie of the keys that are worth a search for misspellin
 from __future__ import annotations
 
 import struct
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from typing import TYPE_CHECKING, Any, Final
+
+from msgspec import Struct
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -28,7 +30,7 @@ KIND_MASK: Final = (1 << KIND_BITS) - 1
 ROWS_PER_BLOCK: Final = 32
 
 
-class Record(NamedTuple):
+class Record(Struct, frozen=True, gc=False):
     """The numbers of one entry. A division is its own `country`, `state` or `county`."""
 
     latitude: float
@@ -45,6 +47,13 @@ class Record(NamedTuple):
     is_district: bool
     borrowed_coordinates: bool
 
+    @property
+    def point(self) -> tuple[float, float]:
+        return self.latitude, self.longitude
+
+    def __getitem__(self, index):  # TEMPORARY
+        return tuple(getattr(self, name) for name in self.__struct_fields__)[index]
+
 
 RECORD_CODES: Final = "ddIIiiiiHBb??"
 RECORD: Final = struct.Struct(f"<{RECORD_CODES}2x")
@@ -55,5 +64,5 @@ def as_columns(records: bytes | bytearray | memoryview) -> NDArray[Any]:
     import numpy as np
 
     formats = [f"<{code}" for code in RECORD_CODES]
-    dtype = np.dtype({"names": Record._fields, "formats": formats, "itemsize": RECORD.size})
+    dtype = np.dtype({"names": Record.__struct_fields__, "formats": formats, "itemsize": RECORD.size})
     return np.frombuffer(records, dtype)

@@ -44,11 +44,8 @@ _SHORT_WORDS = {
     "&": "and",
 }
 _has_none_short = _SHORT_WORDS.keys().isdisjoint
-_SCRIPT_EDGE = re.compile(
-    f"(?<=[{UNSPACED}])(?=[^{UNSPACED} ,])|(?<=[^{UNSPACED} ,])(?=[{UNSPACED}])"
-)
-_HAS_UNSPACED = re.compile(f"[{UNSPACED}]").search
-is_unspaced = re.compile(f"[{UNSPACED}]").match
+_UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
+is_unspaced = _UNSPACED_RUN.match
 _SPELLED_OUT = re.compile(r"(?<![^ ])[A-Za-z](?: +[A-Za-z])+(?![^ ])")
 
 
@@ -103,7 +100,7 @@ def fold(text: str) -> str:
         return text.translate(_FOLDS)
     # NFKC would turn the acute accent that people type for an apostrophe into a space.
     folded = unicodedata.normalize("NFKC", text.replace("´", "'")).translate(_FOLDS)
-    return _SCRIPT_EDGE.sub(" ", folded) if _HAS_UNSPACED(folded) else folded
+    return " ".join(_UNSPACED_RUN.split(folded))  # a change of script ends a word
 
 
 def split_words(part: str) -> list[str]:

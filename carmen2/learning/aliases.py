@@ -62,7 +62,8 @@ class Miner:
 
     def _candidates(self, text: str, homes: list[Location]) -> list[Location]:
         """Return the places that a string may mean, in the order in which to try them."""
-        decision, readings, _ = self._matcher.match(text)
+        match = self._matcher.match(text)
+        decision, readings = match.decision, match.readings
         if decision.is_tie:
             # Users choose among the readings: "NJ" is not New York, though many tweet from there.
             return [self._matcher.lexicon.places.location(each.sense.row) for each in readings]

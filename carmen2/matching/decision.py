@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from math import exp
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from carmen2.gazetteer.entry import CITY
 from carmen2.gazetteer.layout import NO_ROW
@@ -18,7 +19,7 @@ _CLEAR = 0.9
 _CLEARLY_NO_PLACE = 0.85
 
 
-class Decision(NamedTuple):
+class Decision(Struct, frozen=True, gc=False):
     #: `NO_ROW` for no answer.
     row: int
     confidence: float
@@ -46,11 +47,16 @@ def decide(readings: list[Reading], threshold: float) -> Decision:
     best = readings[0].sense
     row = best.row
     within = total = 0.0
-    for score, sense, _ in readings:
-        odds = exp(score)
+    for reading in readings:
+        odds = exp(reading.score)
         total += odds
-        record = sense.record
-        if sense.row == row or row in (record.country, record.state, record.county):
+        record = reading.sense.record
+        if reading.sense is best or row in (
+            reading.sense.row,
+            record.country,
+            record.state,
+            record.county,
+        ):
             within += odds
     if 1 / (1 + total) >= _CLEARLY_NO_PLACE:
         return NO_PLACE
@@ -64,8 +70,8 @@ def decide(readings: list[Reading], threshold: float) -> Decision:
 def _back_off(readings: list[Reading], threshold: float) -> Decision:
     """Sum the probabilities up the hierarchy."""
     totals: list[dict[int, float]] = [{} for _ in range(CITY + 1)]
-    for chance, (_, sense, _) in zip(chances(readings), readings, strict=True):
-        record = sense.record
+    for chance, reading in zip(chances(readings), readings, strict=True):
+        sense, record = reading.sense, reading.sense.record
         county = NO_ROW if sense.kind == "metro" else record.county
         lineage = (record.country, record.state, county, sense.row)
         for total, row in zip(totals[: record.level + 1], lineage, strict=False):

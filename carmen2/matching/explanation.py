@@ -53,10 +53,10 @@ def explain_match(
     text: str, location: Location | None, match: Match, matcher: Matcher
 ) -> Explanation:
     """Put a match into words."""
-    ranked = match.readings
+    places = matcher.lexicon.places
     readings = tuple(
-        Candidate(matcher.lexicon.places.location(sense.row), chance, score, keys, sense.kind)
-        for chance, (score, sense, keys) in zip(chances(ranked), ranked, strict=True)
+        Candidate(places.location(each.sense.row), chance, each.score, each.keys, each.sense.kind)
+        for chance, each in zip(chances(match.readings), match.readings, strict=True)
     )
     reason = _reason(location, readings, matcher.threshold)
     if match.hint:

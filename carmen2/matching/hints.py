@@ -31,15 +31,12 @@ class Hints:
         spoken = weights.language_spoken * -log(max(language.twitter_share, _RARE_LANGUAGE))
         foreign = weights.english_foreign if language.code == "en" else weights.language_foreign
         return [
-            Reading(score + (spoken if sense.record.country in countries else foreign), sense, keys)
-            for score, sense, keys in readings
+            reading.moved(spoken if reading.sense.record.country in countries else foreign)
+            for reading in readings
         ]
 
     def with_offset(self, readings: list[Reading], offset: float) -> list[Reading]:
-        return [
-            reading._replace(score=reading.score + self._offset_fit(reading, offset))
-            for reading in readings
-        ]
+        return [reading.moved(self._offset_fit(reading, offset)) for reading in readings]
 
     def _offset_fit(self, reading: Reading, offset: float) -> float:
         record = reading.sense.record

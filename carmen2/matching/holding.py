@@ -84,4 +84,4 @@ def _is_beside(record: Record, anchor: Sense) -> bool:
         return False
     if abs(record.latitude - around.latitude) * _KM_PER_DEGREE > reach:
         return False
-    return record.part_of == anchor.row or kilometres(record[:2], around[:2]) < reach
+    return record.part_of == anchor.row or kilometres(record.point, around.point) < reach

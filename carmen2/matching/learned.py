@@ -13,6 +13,7 @@ from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.normalise import normalise
 from carmen2.matching.lexicon import Lexicon
 from carmen2.matching.readings import Reading
+from carmen2.matching.senses import score_of
 
 FORMAT_VERSION = 1
 _TITLE = "# carmen2 learned aliases, format"
@@ -88,21 +89,21 @@ class Learned:
             if lesson.kind == "prior":
                 self._priors[row] = lesson.weight
             elif key := normalise(lesson.text):
-                sense = lexicon.sense_maker.of_row(row, "curated")._replace(kind="learned")
+                sense = lexicon.sense_maker.of_row(row, "learned")
                 self._aliases.setdefault(key, []).append(Reading(lesson.weight, sense, (key,)))
 
     def revise(self, text: str, readings: list[Reading]) -> list[Reading]:
         """Return a string's readings as the lessons change them."""
         if len(readings) > 1 and self._priors:
             readings = self._with_priors(readings)
-        return sorted(readings + self._aliases.get(normalise(text), []), reverse=True)
+        return sorted(readings + self._aliases.get(normalise(text), []), key=score_of, reverse=True)
 
     def _with_priors(self, readings: list[Reading]) -> list[Reading]:
         """Priors choose among places. They leave the odds of "not a place" as they were."""
         priors = self._priors
-        scores = [
-            score + priors.get(sense.record.state, priors.get(sense.record.country, 0.0))
-            for score, sense, _ in readings
+        moved = [
+            r.moved(priors.get(r.sense.record.state, priors.get(r.sense.record.country, 0.0)))
+            for r in readings
         ]
-        shift = log(sum(exp(reading.score) for reading in readings) / sum(map(exp, scores)))
-        return [r._replace(score=s + shift) for r, s in zip(readings, scores, strict=True)]
+        before, after = (sum(exp(r.score) for r in each) for each in (readings, moved))
+        return [reading.moved(log(before / after)) for reading in moved]

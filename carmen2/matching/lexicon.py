@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from types import MappingProxyType
 
+from msgspec import Struct
+
 from carmen2.gazetteer.entry import CITY
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
@@ -16,47 +18,33 @@ from carmen2.matching.regions import with_regions
 from carmen2.matching.senses import Sense, SenseMaker
 from carmen2.matching.weights import WEIGHTS, Weights
 
-_CACHED_TERMS = 1 << 15
+_CACHED_TERMS = 1 << 16
 _LONGEST_INITIALS = 2
 _LONGEST_NAME = 80
-_NO_STRENGTH = -99.0
-_NO_HOLDERS: Mapping[int, Sense] = MappingProxyType({})
 
 
-class Term:
-    """A key and its meanings. It is never changed once made."""
+class Term(Struct, gc=False):
+    """A key and its meanings. It is not changed once the lexicon has made it."""
 
-    __slots__ = (
-        "holders",
-        "is_code",
-        "is_non_place",
-        "key",
-        "role",
-        "senses",
-        "strength",
-        "wordiness",
-    )
+    key: str
+    senses: tuple[Sense, ...] = ()  # best first
+    role: str = ""
+    is_non_place: bool = False
+    #: Tenfolds by which it is commoner as a word than its places explain.
+    wordiness: float = 0.0
+    #: The score of the best sense, were the term the whole string.
+    strength: float = -99.0
+    is_code: bool = False
+    #: The senses that may hold another place, by row.
+    holders: Mapping[int, Sense] = MappingProxyType({})
 
-    def __init__(
-        self,
-        key: str,
-        senses: list[Sense],
-        role: str = "",
-        is_non_place: bool = False,
-        wordiness: float = 0.0,
-    ) -> None:
-        self.key = key
-        #: Best first.
-        self.senses = senses
-        self.role = role
-        self.is_non_place = is_non_place
-        #: Tenfolds by which it is commoner as a word than its places explain.
-        self.wordiness = wordiness
-        #: The score of the best sense, were the term the whole string.
-        self.strength = senses[0].score + senses[0].doubt if senses else _NO_STRENGTH
-        self.is_code = bool(senses) and senses[0].kind in CODES
-        #: The senses that may hold another place, by row.
-        self.holders = {s.row: s for s in senses if s.record.level < CITY} or _NO_HOLDERS
+    def __post_init__(self) -> None:
+        if self.senses:
+            best = self.senses[0]
+            self.strength = best.score + best.doubt
+            self.is_code = best.kind in CODES
+            if len(self.senses) > 1 or best.record.level < CITY:
+                self.holders = {s.row: s for s in self.senses if s.record.level < CITY}
 
 
 class Lexicon:
@@ -69,7 +57,8 @@ class Lexicon:
         self.places = places = gazetteer.derived(with_regions) if use_curated else gazetteer
         self.weights = weights
         self.sense_maker = SenseMaker(places, weights)
-        self.term = lru_cache(_CACHED_TERMS)(self._make_term)
+        #: Returns the term with a key, if it has any meaning.
+        self.whole = lru_cache(_CACHED_TERMS)(self._make_term)
         targets = curated.targets() if use_curated else {}
         self._finder = Finder(places, targets)
         self._roles = curated.roles()
@@ -82,9 +71,9 @@ class Lexicon:
             for country, held in curated.territories().items()
         }
 
-    def whole(self, key: str) -> Term | None:
-        """Return the term with this key, if it is anything."""
-        return self.term(key) if key in self._laid_over or key in self._stored else None
+    def term(self, key: str) -> Term:
+        """Return the term with this key, which may have no meaning."""
+        return self.whole(key) or Term(key)
 
     def longest(self, key: str, start: int, word: str) -> Term | None:
         """Return the longest term made of whole words at `key[start:]`, which begins `word`."""
@@ -100,7 +89,7 @@ class Lexicon:
                 if len(phrase) > len(found):
                     found = phrase[:-1]
                 break
-        return self.term(found) if found else None
+        return self.whole(found) if found else None
 
     def unspaced_keys(self, key: str, start: int) -> list[str]:
         """Return the keys that begin `key[start:]`, wherever they end, longest first."""
@@ -126,14 +115,16 @@ class Lexicon:
 
     def qualifier(self, key: str) -> Term | None:
         """Return a key's role alone, if it has one."""
-        return Term(key, [], self._roles[key]) if key in self._roles else None
+        return Term(key, (), self._roles[key]) if key in self._roles else None
 
-    def _make_term(self, key: str) -> Term:
+    def _make_term(self, key: str) -> Term | None:
+        if key not in self._laid_over and key not in self._stored:
+            return None
         role, is_non_place = self._roles.get(key, ""), key in self._non_places
         # A single letter is a name only in Han script.
         found = self._finder.find(key) if len(key) > 1 or is_han(key) else None
         if not found:
-            return Term(key, [], role, is_non_place)
+            return Term(key, (), role, is_non_place)
         is_qualifier = bool(role) and len(key) > _LONGEST_INITIALS  # "North West" is a province too
         senses, wordiness = self.sense_maker.senses(key, found, is_non_place or is_qualifier)
         term = Term(key, senses, role, is_non_place, wordiness)

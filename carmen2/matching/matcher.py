@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.location import Location
@@ -11,6 +13,7 @@ from carmen2.matching.hints import Hints
 from carmen2.matching.languages import Language
 from carmen2.matching.lexicon import Lexicon
 from carmen2.matching.readings import Reading, read
+from carmen2.matching.senses import score_of
 from carmen2.matching.spans import Scanner
 
 if TYPE_CHECKING:
@@ -20,7 +23,7 @@ if TYPE_CHECKING:
 LONGEST_STRING = 300
 
 
-class Match(NamedTuple):
+class Match(Struct, frozen=True, gc=False):
     decision: Decision
     #: Best first, with the hints that were used weighed in.
     readings: list[Reading]
@@ -69,14 +72,14 @@ class Matcher:
 
     def location(self, match: Match, method: str) -> Location | None:
         """Return a match's answer."""
-        row, confidence, _, is_metro = match.decision
-        if row == NO_ROW:
+        decision = match.decision
+        if decision.row == NO_ROW:
             return None
-        place = self.lexicon.places.location(row, NO_ROW if is_metro else None)
-        return place.found_by(method, confidence, match.hint)
+        place = self.lexicon.places.location(decision.row, NO_ROW if decision.is_metro else None)
+        return place.found_by(method, decision.confidence, match.hint)
 
     def _revised(self, before: Match, readings: list[Reading], hint: str) -> Match:
-        readings.sort(reverse=True)
+        readings.sort(key=score_of, reverse=True)
         decision = decide(readings, self.threshold)
         return Match(
             decision, readings, before.hint if decision.row == before.decision.row else hint

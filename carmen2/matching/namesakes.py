@@ -59,7 +59,7 @@ def _lesser(outer: Found, inner: Found, places: Gazetteer) -> Found | None:
 
 
 def _is_within(record: Record, other: Record, reach: float) -> bool:
-    return kilometres(record[:2], other[:2]) < reach
+    return kilometres(record.point, other.point) < reach
 
 
 def _is_named_for(places: Gazetteer, state: int, city: int) -> bool:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Container
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from carmen2.gazetteer.entry import COUNTRY, STATE
 from carmen2.matching import holding
 from carmen2.matching.kinds import CODES
-from carmen2.matching.senses import Sense
+from carmen2.matching.senses import Sense, score_of
 from carmen2.matching.spans import NO_PART, Span
 from carmen2.matching.weights import Weights
 
@@ -24,11 +25,15 @@ _SIZEABLE = 3.0
 _LONGEST_CODE = 3
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True, gc=False):
     score: float
     sense: Sense
     #: The names that it explains, the place's own first.
     keys: tuple[str, ...]
+
+    def moved(self, by: float) -> Reading:
+        """Return the same reading with `by` added to its score."""
+        return Reading(self.score + by, self.sense, self.keys)
 
 
 def read(spans: list[Span], strays: int, weights: Weights) -> list[Reading]:
@@ -47,7 +52,7 @@ def read(spans: list[Span], strays: int, weights: Weights) -> list[Reading]:
             spans = [span for span in spans if span in kept]
         _Combiner(spans, weights).add_readings(strays, readings)
     if len(readings) > 1:
-        readings.sort(reverse=True)
+        readings.sort(key=score_of, reverse=True)
         least = readings[0].score - _FAR_BEHIND
         while readings[-1].score < least:
             readings.pop()
@@ -69,7 +74,7 @@ def _add_unheld(
         if sense.kind in CODES or span.level is not None:
             score += _agreement(span, sense, weights)
         if score > least and sense.row not in held:
-            readings.append(tuple.__new__(Reading, (score, sense, keys)))
+            readings.append(Reading(score, sense, keys))
             if score - _FAR_BEHIND > least:
                 least = score - _FAR_BEHIND
 
@@ -135,10 +140,12 @@ class _Combiner:
                 score = sense.score + context + self._with_holders(head, sense, holders)
                 if score > _HOPELESS:
                     keys = (head.term.key, *[span.term.key for span, _, _ in holders])
-                    readings.append(tuple.__new__(Reading, (score, sense, keys)))
+                    readings.append(Reading(score, sense, keys))
             if len(held) < len(head.term.senses) and self.alone[head] + context > _HOPELESS - 2:
                 heads.append((head, context, held))
-        least = max(_HOPELESS, max(readings).score - _FAR_BEHIND) if readings else _HOPELESS
+        least = (
+            max(_HOPELESS, max(map(score_of, readings)) - _FAR_BEHIND) if readings else _HOPELESS
+        )
         for head, context, held in heads:
             _add_unheld(head, context + self._unexplained(head, []), held, least, weights, readings)
 

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from math import log10
-from typing import Final, NamedTuple
+from operator import attrgetter
+from typing import Final
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from carmen2.gazetteer.entry import COUNTRY, COUNTY
 from carmen2.gazetteer.gazetteer import Gazetteer
@@ -14,7 +18,7 @@ from carmen2.matching.languages import twitter_use
 from carmen2.matching.namesakes import overshadowed
 from carmen2.matching.weights import Weights
 
-__all__ = ["CODES", "Sense", "SenseMaker", "score_alone"]
+__all__ = ["CODES", "Sense", "SenseMaker", "score_of"]
 
 # A place's name is about this much rarer, in zipf, than its Twitter users are many.
 _NAME_TO_USERS: Final = {"primary": 1.4, "translated": 2.0, "other_script": 2.0, "curated": 2.4}
@@ -29,8 +33,12 @@ _SMALLEST: Final = 200
 _WELL_KNOWN: Final = 6.0
 _CLEARLY_LESSER: Final = 3.0
 
+score_of: Final = attrgetter("score")
 
-class Sense(NamedTuple):
+
+class Sense(Struct, gc=False):
+    """One place that a name may mean. It is not changed once its term is made."""
+
     score: float
     #: What to add if no other name in the string bears it out.
     doubt: float
@@ -43,12 +51,15 @@ class SenseMaker:
     def __init__(self, places: Gazetteer, weights: Weights) -> None:
         self._places = places
         self._weights = weights
-        self._kind_fit = weights._asdict() | {"primary": 0.0, "metro": weights.curated}
+        self._kind_fit = asdict(weights) | {"primary": 0.0, "metro": weights.curated}
+        self._levels = (weights.country, weights.state, weights.county, weights.city)
         countries = places.database.countries
         self._use = {row: log10(twitter_use(code)) + 1 for code, row in countries.items()}
         self._united_states = countries.get("US")
 
-    def senses(self, key: str, found: list[Found], is_non_place: bool) -> tuple[list[Sense], float]:
+    def senses(
+        self, key: str, found: list[Found], is_non_place: bool
+    ) -> tuple[tuple[Sense, ...], float]:
         """Return the senses of a key, best first, and its wordiness."""
         weights = self._weights
         frequency = zipf(key)
@@ -85,40 +96,41 @@ class SenseMaker:
                     score += weights.overshadowed
                 elif record.level == COUNTY and record.country == self._united_states:
                     score += 0.0 if kind == "primary" else weights.bare_us_county
-            senses.append(tuple.__new__(Sense, (score, doubt, row, record, kind)))
-        return self._ranked(senses) if len(senses) > 1 else senses, wordiness
+            senses.append(Sense(score, doubt, row, record, kind))
+        if len(senses) > 1:
+            self._rank(senses)
+        return tuple(senses), wordiness
 
-    def _ranked(self, senses: list[Sense]) -> list[Sense]:
+    def _rank(self, senses: list[Sense]) -> None:
         """Put the best sense first. Those who live in a lesser namesake tend to say which it is."""
-        first, second = senses[:2]
-        if first.kind == second.kind == "curated" and first.row not in self._places.added:
-            # A table that gives a name two meanings leaves the choice to the hints.
-            senses[:2] = first._replace(score=_WELL_KNOWN), second._replace(score=_WELL_KNOWN)
-        if first.kind not in SETTLED:
-            senses.sort(reverse=True)
         best = senses[0]
+        is_added = best.row in self._places.added
+        if best.kind not in SETTLED:
+            senses.sort(key=score_of, reverse=True)
+            best = senses[0]
+        elif senses[1].kind == best.kind == "curated" and not is_added:
+            # A table that gives a name two meanings leaves the choice to the hints.
+            best.score = senses[1].score = _WELL_KNOWN
         is_known = best.kind in SETTLED or (best.kind == "primary" and best.record.level == COUNTRY)
         lesser, overruled = self._weights.lesser_namesake, self._weights.overruled
-        ranked = [best]
-        for score, doubt, row, record, kind in senses[1:]:
-            if is_known and (kind != "curated" or best.row in self._places.added):
-                doubt += overruled + min(best.score - score, 0.0)
-            elif score < best.score:
-                doubt += lesser * min(best.score - score, _CLEARLY_LESSER)
-            ranked.append(tuple.__new__(Sense, (score, doubt, row, record, kind)))
-        return ranked
+        for sense in senses[1:]:
+            behind = best.score - sense.score
+            if is_known and (sense.kind != "curated" or is_added):
+                sense.doubt += overruled + behind if behind < 0 else overruled
+            elif behind > 0:
+                sense.doubt += lesser * (behind if behind < _CLEARLY_LESSER else _CLEARLY_LESSER)
 
     def of_row(self, row: int, kind: str) -> Sense:
         """Return the sense of something other than a name, such as a flag."""
         record = self._places.record(row)
-        score = _CODE_PRIOR_SHARE * self._prior(record) + self._kind_fit[kind]
+        score = _CODE_PRIOR_SHARE * self._prior(record) + self._kind_fit.get(kind, 0.0)
         return Sense(score, 0.0, row, record, kind)
 
     def _prior(self, record: Record) -> float:
         weights = self._weights
         people = record.metro_population or record.population or _UNKNOWN_SIZE
         prior: float = (
-            weights[record.level]
+            self._levels[record.level]
             + weights.size * (log10(people if people > _SMALLEST else _SMALLEST) - 4)
             + weights.twitter_use * self._use.get(record.country, 0.0)
         )
@@ -134,7 +146,3 @@ class SenseMaker:
                 users = log10(people) + self._use.get(record.country, 0.0) - 1
                 explained = max(explained, users - _NAME_TO_USERS[kind])
         return frequency - explained if frequency > explained else 0.0
-
-
-def score_alone(sense: Sense) -> float:
-    return sense.score + sense.doubt

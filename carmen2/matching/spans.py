@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from msgspec import Struct
+
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.normalise import SEPARATOR, fold, is_unspaced
 from carmen2.location import LEVELS
@@ -19,35 +21,21 @@ _STANDINGS = ("now", "former", "unreal")
 _LETTERS_PER_UNSPACED_WORD = 3
 
 
-class Span:
+class Span(Struct, eq=False, gc=False):
     """One name in a string."""
 
-    __slots__ = (
-        "closes_part",
-        "company",
-        "in_capitals",
-        "is_glued",
-        "level",
-        "part",
-        "standing",
-        "term",
-    )
-
-    def __init__(
-        self, term: Term, part: int, in_capitals: bool = False, standing: str = ""
-    ) -> None:
-        self.term = term
-        self.part = part
-        self.in_capitals = in_capitals
-        #: "now", "former" or "unreal", if a word beside it says so.
-        self.standing = standing
-        self.closes_part = True
-        #: Whether stray letters of its own unspaced script touch it.
-        self.is_glued = False
-        #: How many other names and stray words its part has.
-        self.company = 0
-        #: The level that a type word gives it.
-        self.level: int | None = None
+    term: Term
+    part: int
+    in_capitals: bool = False
+    #: "now", "former" or "unreal", if a word beside it says so.
+    standing: str = ""
+    #: The level that a type word gives it.
+    level: int | None = None
+    closes_part: bool = True
+    #: Whether stray letters of its own unspaced script touch it.
+    is_glued: bool = False
+    #: How many other names and stray words its part has.
+    company: int = 0
 
 
 class Scanner:
@@ -80,7 +68,7 @@ class Scanner:
         row = self._lexicon.places.row_of_code(code)
         if row == NO_ROW:
             return None
-        return Span(Term(code, [self._lexicon.sense_maker.of_row(row, "flag")]), NO_PART)
+        return Span(Term(code, (self._lexicon.sense_maker.of_row(row, "flag"),)), NO_PART)
 
 
 def _read_part(tokens: list[Token], part: int, standing: str, spans: list[Span]) -> tuple[int, str]:
@@ -103,9 +91,7 @@ def _read_part(tokens: list[Token], part: int, standing: str, spans: list[Span])
             and not opens_string
             and _is_name(term, written, index, last, previous)
         ):
-            previous = Span(term, part, written.isupper(), standing)
-            previous.level = level
-            previous.closes_part = index == last
+            previous = Span(term, part, written.isupper(), standing, level, index == last)
             previous.is_glued = not written.isascii() and is_glued(tokens, index)
             spans.append(previous)
             level, standing = None, ""

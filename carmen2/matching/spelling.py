@@ -8,10 +8,12 @@ from functools import cache, lru_cache, partial
 from operator import itemgetter
 from typing import Any
 
+from msgspec.structs import replace
+
 from carmen2.matching.frequencies import zipf
 from carmen2.matching.kinds import CODES
 from carmen2.matching.lexicon import Lexicon, Term
-from carmen2.matching.senses import Sense, score_alone
+from carmen2.matching.senses import Sense
 
 _SHORTEST = 6
 _LONGEST = 30
@@ -67,7 +69,7 @@ class Speller:
         for name in names:
             for sense in self._lexicon.term(name).senses:
                 if sense.record.population >= _SIZEABLE and sense.kind not in CODES:
-                    guess = sense._replace(score=sense.score + misspelt)
+                    guess = replace(sense, score=sense.score + misspelt)
                     senses.setdefault(sense.row, guess)
-        best_first = sorted(senses.values(), key=score_alone, reverse=True)
-        return Term(key, best_first) if senses else None
+        best_first = sorted(senses.values(), key=lambda sense: -sense.score - sense.doubt)
+        return Term(key, tuple(best_first)) if senses else None

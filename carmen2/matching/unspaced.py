@@ -65,7 +65,7 @@ def _term_at(word: str, start: int, follows_term: bool, lexicon: Lexicon) -> Ter
     for key in lexicon.unspaced_keys(word, start):
         end = start + len(key)
         if len(key) == len(word) or _may_be_embedded(key, before, word[end : end + 1]):
-            return lexicon.term(key)
+            return lexicon.whole(key)
         if follows_term and (qualifier := lexicon.qualifier(key)):
             return qualifier
     return None

@@ -5,10 +5,10 @@ benchmarks/fit_weights.py fits them and rewrites the numbers in this file.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from msgspec import Struct
 
 
-class Weights(NamedTuple):
+class Weights(Struct, frozen=True):
     # The place.
     country: float = 0.61
     state: float = 1.04

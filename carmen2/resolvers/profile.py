@@ -64,13 +64,13 @@ class _Reader:
             self._ties[text] = match
             return True
         location = self.matcher.location(match, "profile") if match.readings else None
-        return location and (False, location)
+        return (False, location) if location else None
 
     def _hinted_answer(self, text: str, lang: str, offset: float | None) -> Resolution | None:
         matcher = self.matcher
         match = self._ties.get(text) or matcher.match(text)
         location = matcher.location(matcher.hinted(match, language_of(lang), offset), "profile")
-        return location and (False, location)
+        return (False, location) if location else None
 
 
 class _Readers:
