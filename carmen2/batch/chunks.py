@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import BinaryIO, NamedTuple, Protocol
 
 from carmen2.batch.accounts import Broken, Tally
-from carmen2.posts import Post
+from carmen2.posts import Post, Wanted
 
 
 class Part(NamedTuple):
@@ -40,5 +40,5 @@ class Batch:
 class Chunk(Protocol):
     """About a megabyte of whole records. It is cut in the main process and read in a worker."""
 
-    def read(self, details: bool, raw: bool) -> Batch:
+    def read(self, details: Wanted, raw: bool) -> Batch:
         """Parse the records. Lines are counted from the start of the chunk."""

@@ -16,7 +16,7 @@ from carmen2.batch.pool import ordered_map
 from carmen2.batch.settings import Filters, PathLike, Reading
 from carmen2.batch.walk import Outcome, Walk, outcome_of
 from carmen2.errors import InputError, OptionError
-from carmen2.posts import Post
+from carmen2.posts import WHO_AND_WHEN, Post, Wanted
 
 Result = TypeVar("Result")
 
@@ -26,13 +26,13 @@ _Task = tuple[Chunk, frozenset[int]]
 
 class _Work(NamedTuple):
     job: Callable[[list[Post]], Any]
-    details: bool
+    details: Wanted
     raw: bool
     filters: Filters
 
     def do(self, task: _Task) -> Outcome:
         chunk, repeats = task
-        batch = chunk.read(self.details or self.filters.needs_details, self.raw)
+        batch = chunk.read(self.filters.needs_details or self.details, self.raw)
         posts = batch.posts
         if repeats or self.filters.needs_details:
             posts = []
@@ -101,7 +101,7 @@ def scan(
     paths: PathLike | Iterable[PathLike],
     job: Callable[[list[Post]], Result],
     *,
-    details: bool = False,
+    details: Wanted = False,
     raw: bool = False,
     reading: Reading = Reading(),  # noqa: B008
     filters: Filters = Filters(),  # noqa: B008
@@ -155,5 +155,5 @@ def _with_repeats(
 def _id_keys(chunk: Chunk) -> Any:
     from carmen2.batch.duplicates import keys_of
 
-    posts = chunk.read(True, False).posts
+    posts = chunk.read(WHO_AND_WHEN, False).posts
     return keys_of(post.details.id if post.details else "" for post in posts)

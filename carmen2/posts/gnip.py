@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from carmen2.posts.markup import unescaped
-from carmen2.posts.post import Details, Place, Post
+from carmen2.posts.post import Details, Place, Post, Wanted
 from carmen2.posts.times import utc_time
 from carmen2.posts.values import (
     Record,
@@ -19,7 +19,7 @@ from carmen2.posts.values import (
 )
 
 
-def read_activity(activity: Record, details: bool, raw: Record | None) -> Post:
+def read_activity(activity: Record, details: Wanted, raw: Record | None) -> Post:
     """Read an activity. The ``object`` of a share is someone else's tweet, and is left alone."""
     actor = mapping(activity.get("actor"))
     return Post(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from carmen2.posts.markup import plain_text
-from carmen2.posts.post import Details, Post
+from carmen2.posts.post import Details, Post, Wanted
 from carmen2.posts.times import utc_time
 from carmen2.posts.values import Record, identifier, items, mapping, string, strings
 
@@ -25,7 +25,7 @@ _CUSTOM_EMOJI = re.compile(r":\w{2,64}:")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
-def read_status(status: Record, account: Record, details: bool, raw: Record | None) -> Post:
+def read_status(status: Record, account: Record, details: Wanted, raw: Record | None) -> Post:
     """Read a status by `account`. A boost is located by the booster."""
     return Post(
         profile=_home(account),

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 #: Latitude, longitude.
 Point = tuple[float, float]
+
+#: Which `Details` to read: none, all, or at least those of `WHO_AND_WHEN`.
+Wanted = bool | Literal["who and when"]
+#: Only the ids, the screen name and the time, which take a third as long as all the details.
+WHO_AND_WHEN: Final = "who and when"
 
 
 class Box(NamedTuple):

@@ -6,14 +6,14 @@ from typing import Any
 
 from carmen2.errors import InputError
 from carmen2.posts import gnip, mastodon, v1, v2
-from carmen2.posts.post import Post
+from carmen2.posts.post import Post, Wanted
 from carmen2.posts.values import Record, items, mapping
 
 #: Where a response lists its tweets: API v2, the v1.1 search, and the premium and GNIP searches.
 PAGE_KEYS = ("data", "statuses", "results")
 
 
-def read_post(record: Any, *, details: bool = False, raw: bool = False) -> Post:
+def read_post(record: Any, *, details: Wanted = False, raw: bool = False) -> Post:
     """Read one tweet or user of any format. What is missing or malformed is no evidence."""
     if type(record) is dict and type(user := record.get("user")) is dict:
         return v1.read_tweet(record, user, details, record if raw else None)
@@ -25,7 +25,7 @@ def read_post(record: Any, *, details: bool = False, raw: bool = False) -> Post:
     return posts[0] if posts else _read_single({}, details, record if raw else None)
 
 
-def read_posts(record: Any, *, details: bool = False, raw: bool = False) -> list[Post]:
+def read_posts(record: Any, *, details: Wanted = False, raw: bool = False) -> list[Post]:
     """Read each tweet of a page, or the one post of any other record."""
     if type(record) is dict and type(user := record.get("user")) is dict:
         return [v1.read_tweet(record, user, details, record if raw else None)]
@@ -61,7 +61,7 @@ def page_entries(page: Record, key: str) -> list[Any]:
     return [held] if isinstance(held, dict) else items(held)
 
 
-def _read_single(record: Record, details: bool, raw: Record | None) -> Post:
+def _read_single(record: Record, details: Wanted, raw: Record | None) -> Post:
     if user := mapping(record.get("user")):
         return v1.read_tweet(record, user, details, raw)
     if "actor" in record:

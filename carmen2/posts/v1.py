@@ -6,7 +6,7 @@ from typing import Any
 
 from carmen2.posts import snscrape, v2
 from carmen2.posts.markup import app_name, unescaped
-from carmen2.posts.post import Details, Place, Point, Post
+from carmen2.posts.post import WHO_AND_WHEN, Details, Place, Point, Post, Wanted
 from carmen2.posts.times import utc_time
 from carmen2.posts.values import (
     Record,
@@ -24,7 +24,7 @@ from carmen2.posts.values import (
 _new: Any = tuple.__new__
 
 
-def read_tweet(tweet: Record, user: Record, details: bool, raw: Record | None) -> Post:
+def read_tweet(tweet: Record, user: Record, details: Wanted, raw: Record | None) -> Post:
     """Read a tweet by `user`. It runs for nearly every record, so its checks are written out."""
     profile = user.get("location")
     lang = tweet.get("lang")
@@ -45,7 +45,7 @@ def read_tweet(tweet: Record, user: Record, details: bool, raw: Record | None) -
             offset if offset is None or type(offset) is int else whole_number(offset),
             point,
             place,
-            _details(tweet, user) if details else None,
+            _details(tweet, user, details) if details else None,
             raw,
         ),
     )
@@ -66,7 +66,13 @@ def _geotag(tweet: Record) -> tuple[Point | None, Place | None]:
     return point, v2.read_place(place, polygon_box(place.get("bounding_box")))
 
 
-def _details(tweet: Record, user: Record) -> Details:
+def _details(tweet: Record, user: Record, wanted: Wanted) -> Details:
+    post_id = string(tweet.get("id_str")) or identifier(tweet.get("id"))
+    user_id = string(user.get("id_str")) or identifier(user.get("id"))
+    time = utc_time(tweet.get("created_at", tweet.get("date")))
+    screen_name = string(user.get("screen_name")) or string(user.get("username"))
+    if wanted == WHO_AND_WHEN:
+        return Details(post_id, user_id, time, "", "", False, screen_name)
     if "displayname" in user or "rawContent" in tweet or "content" in tweet:
         return snscrape.details(tweet, user)
     whole = mapping(tweet.get("extended_tweet")) or tweet
@@ -75,13 +81,13 @@ def _details(tweet: Record, user: Record) -> Details:
     is_retweet = text.startswith("RT @") or bool(mapping(tweet.get("retweeted_status")))
     entities = mapping(whole.get("entities"))
     return Details(
-        string(tweet.get("id_str")) or identifier(tweet.get("id")),
-        string(user.get("id_str")) or identifier(user.get("id")),
-        utc_time(tweet.get("created_at")),
+        post_id,
+        user_id,
+        time,
         "" if is_retweet else unescaped(text),
         app_name(tweet.get("source")),
         is_retweet,
-        string(user.get("screen_name")) or string(user.get("username")),
+        screen_name,
         string(user.get("name")),
         string(user.get("description")),
         strings(entities.get("user_mentions"), "screen_name"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from carmen2.posts.markup import app_name, unescaped
-from carmen2.posts.post import Box, Details, Place, Point, Post
+from carmen2.posts.post import Box, Details, Place, Point, Post, Wanted
 from carmen2.posts.times import utc_time
 from carmen2.posts.values import Record, bbox, identifier, items, lon_lat, mapping, string, strings
 
@@ -18,7 +18,7 @@ class Includes:
         self._users = _by_id(includes.get("users"))
         self._places = _by_id(includes.get("places"))
 
-    def read_tweet(self, tweet: Record, details: bool, raw: Record | None) -> Post:
+    def read_tweet(self, tweet: Record, details: Wanted, raw: Record | None) -> Post:
         """Read one of the response's tweets, joined to its own author and Place."""
         author = self._users.get(identifier(tweet.get("author_id")))
         place = self._places.get(identifier(mapping(tweet.get("geo")).get("place_id")))
@@ -32,7 +32,7 @@ def _by_id(objects: Any) -> dict[str, Record]:
 
 def read_tweet(
     tweet: Record,
-    details: bool,
+    details: Wanted,
     raw: Record | None,
     author: Record | None = None,
     place: Record | None = None,

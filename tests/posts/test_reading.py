@@ -10,7 +10,7 @@ from posts.formats import GNIP, MASTODON, NAMES, SNSCRAPE, TWEETS, USERS, V1, V2
 
 from carmen2.batch.json.batch import Lines
 from carmen2.errors import InputError
-from carmen2.posts import Box, Details, Post, read_post, read_posts
+from carmen2.posts import WHO_AND_WHEN, Box, Details, Post, read_post, read_posts
 from carmen2.posts.times import utc_time
 
 
@@ -194,6 +194,14 @@ def test_the_projection_holds_every_field_read(name, details):
     batch = Lines(json.dumps(record).encode()).read(details, False)
     assert batch.posts == read_posts(record, details=details)
     assert batch.has_location_field
+
+
+@pytest.mark.parametrize("name", [*TWEETS, *USERS])
+def test_who_and_when_agree_with_all_the_details(name):
+    chunk = Lines(json.dumps((TWEETS | USERS)[name]).encode())
+    few, every = (chunk.read(wanted, False).posts[0].details for wanted in (WHO_AND_WHEN, True))
+    assert (few[:3], few.screen_name) == (every[:3], every.screen_name)
+    assert few.text == ""
 
 
 @settings(derandomize=True, deadline=None)

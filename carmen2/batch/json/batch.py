@@ -12,7 +12,7 @@ from carmen2.batch.chunks import Batch
 from carmen2.batch.json.decoding import DECODE_ERRORS, decode_leniently, quick_decoder
 from carmen2.batch.json.text import one_line
 from carmen2.errors import InputError
-from carmen2.posts import read_posts
+from carmen2.posts import Wanted, read_posts
 from carmen2.posts.records import has_location_field, is_notice, is_unknown_notice
 
 
@@ -20,7 +20,7 @@ class JsonBatch(Batch):
     """Holds each record as its line of input and as a dict of the fields that matter."""
 
     def __init__(
-        self, lines: list[bytes], numbers: Sequence[int], details: bool, raw: bool
+        self, lines: list[bytes], numbers: Sequence[int], details: Wanted, raw: bool
     ) -> None:
         super().__init__([], Tally())
         self.lines: list[bytes] = []
@@ -34,7 +34,7 @@ class JsonBatch(Batch):
         is_judged = self.records or self.broken or self._has_strangers
         self.has_location_field = any(map(has_location_field, self.records)) if is_judged else None
 
-    def _sort(self, lines: list[bytes], numbers: Sequence[int], details: bool, raw: bool) -> None:
+    def _sort(self, lines: list[bytes], numbers: Sequence[int], details: Wanted, raw: bool) -> None:
         decode = quick_decoder(details, raw)
         for number, line in zip(numbers, lines, strict=True):
             try:
@@ -73,7 +73,7 @@ class Lines(NamedTuple):
 
     data: bytes
 
-    def read(self, details: bool, raw: bool) -> Batch:
+    def read(self, details: Wanted, raw: bool) -> Batch:
         lines = io.BytesIO(self.data).readlines()  # several times as fast as split
         if not self.data.endswith(b"\n"):
             lines[-1] += b"\n"
@@ -89,7 +89,7 @@ class LinesOfFile(NamedTuple):
     start: int
     size: int
 
-    def read(self, details: bool, raw: bool) -> Batch:
+    def read(self, details: Wanted, raw: bool) -> Batch:
         with Path(self.path).open("rb") as file:
             file.seek(self.start)
             data = file.read(self.size)
@@ -105,7 +105,7 @@ class Values(NamedTuple):
     numbers: list[int]
     line_count: int
 
-    def read(self, details: bool, raw: bool) -> Batch:
+    def read(self, details: Wanted, raw: bool) -> Batch:
         batch = JsonBatch(list(map(one_line, self.values)), self.numbers, details, raw)
         batch.tally.lines = self.line_count
         return batch
@@ -118,6 +118,6 @@ class Refused(NamedTuple):
     data: bytes
     line_count: int
 
-    def read(self, details: bool, raw: bool) -> Batch:
+    def read(self, details: Wanted, raw: bool) -> Batch:
         broken = [Broken(1, self.cause, self.data)]
         return Batch([], Tally(lines=self.line_count), broken, has_location_field=False)

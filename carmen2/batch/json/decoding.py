@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from carmen2.batch.json.text import CUT_SHORT, TOO_DEEP, describe, gap_at, one_line, value_end
+from carmen2.posts import Wanted
 from carmen2.posts.projection import projection
 
 Decode = Callable[[bytes], dict[str, Any]]
@@ -19,7 +20,7 @@ DECODE_ERRORS = (ValueError, msgspec.DecodeError, RecursionError)
 
 
 @cache
-def quick_decoder(details: bool, whole: bool) -> Decode:
+def quick_decoder(details: Wanted, whole: bool) -> Decode:
     """Return a decoder of well-formed objects."""
     return msgspec.json.Decoder(dict if whole else projection(details)).decode
 
