@@ -23,6 +23,8 @@ from carmen2.errors import CarmenError
 
 # A worker has its next task at hand while the main process writes or decompresses.
 _BOXES = 3
+# Each worker takes five of the usual 1,024 file descriptors, and two pools may run at once.
+_MOST_WORKERS = 96
 
 
 class WorkerError(CarmenError, RuntimeError):
@@ -36,6 +38,7 @@ def map_forked(
     function: Callable[[Any], Any], tasks: Iterator[Any], cores: int, coarse: bool
 ) -> Iterator[Any]:
     """Do the work of `carmen2.batch.pool.ordered_map`."""
+    cores = min(cores, _MOST_WORKERS)
     with ExitStack() as cleanup:
         pool = _Pool(function, cores, 1 if coarse else _BOXES, cleanup)
         most_ahead = sys.maxsize if coarse else 2 * _BOXES * cores
@@ -133,10 +136,12 @@ class _Worker:
         os.close(self.reports)
 
     def stop(self) -> None:
-        with suppress(ProcessLookupError, ChildProcessError):  # where SIGCHLD is ignored
+        # Where SIGCHLD is ignored, a dead worker is gone without being waited for.
+        with suppress(ProcessLookupError):
             os.kill(self._pid, signal.SIGTERM)
-            os.waitpid(self._pid, 0)
         self.close_pipes()
+        with suppress(ChildProcessError):
+            os.waitpid(self._pid, 0)
         for box in self._boxes:
             box.close()
 

@@ -103,6 +103,13 @@ def test_a_cut_array_yields_its_whole_records(resolve, missing, ids):
     assert "cut short" in account.problems[0]
 
 
+@pytest.mark.parametrize("separator", [", ", ",\n"])
+def test_what_is_nested_in_a_cut_record_is_no_record(resolve, separator):
+    records = [tweet(1), tweet(2, media=[{"id": 8}, {"id": 9}], last="field")]
+    output, account = resolve(f"[{separator.join(map(json.dumps, records))}]".encode()[:-6])
+    assert (ids_of(output), account.tally.broken) == ([1], 1)
+
+
 def test_a_file_split_in_mid_line_is_still_json(resolve):
     output, account = resolve(lines(tweet(1), tweet(2))[12:])
     assert (ids_of(output), account.tally.broken) == ([2], 1)

@@ -13,6 +13,7 @@ from carmen2.batch.settings import CHUNK_BYTES, MAX_RECORD_BYTES
 from carmen2.batch.streams import DamageError, Stream
 
 _OPENING = re.compile(rb'\{\s{0,200}"[^"]{0,200}"')
+_NOTHING = re.compile(rb"(?!)")
 # Kept unsearched at the end of the buffer, so that what marks a record is never cut in two.
 _OVERLAP_BYTES = 1 << 10
 
@@ -46,9 +47,10 @@ class Cutter:
                     continue
                 except ValueError as error:
                     cause = self._cause(error)
+                    is_last = self._has_ended and isinstance(error, TruncatedError)
                 if cause:
                     yield from self._flush()
-                    is_whole = yield from self._refuse(cause)
+                    is_whole = yield from self._refuse(cause, is_last)
                     continue
             yield from self._flush()
             self._fill()
@@ -86,9 +88,9 @@ class Cutter:
             return str(error)
         return TOO_LONG if len(self._data) - self._position > MAX_RECORD_BYTES else None
 
-    def _refuse(self, cause: str) -> Generator[Chunk, None, bool]:
+    def _refuse(self, cause: str, is_last: bool) -> Generator[Chunk, None, bool]:
         """Give up everything before the next record. Return whether there is one."""
-        next_record = self._next_record_pattern()
+        next_record = self._next_record_pattern(is_last)
         while True:
             found = next_record.search(self._data, self._position)
             keep = 0 if self._has_ended else _OVERLAP_BYTES
@@ -102,15 +104,17 @@ class Cutter:
             cause = ""
             self._fill()
 
-    def _next_record_pattern(self) -> re.Pattern[bytes]:
+    def _next_record_pattern(self, is_last: bool) -> re.Pattern[bytes]:
         """The next record is indented like this one, or else opens with the same key."""
         if opening := _OPENING.match(self._data, self._position):
             self._opening = opening[0]
-        marks = [rb"\}[\s,\[\]]{0,200}(?=%s)" % re.escape(self._opening)]
         if self._indent is not None:
-            by_indent = rb"\n%s(?=\{)" % re.escape(self._indent[:200])
-            marks = [by_indent] if self._indent else [by_indent, *marks]
-        return re.compile(b"|".join(marks))
+            by_indent = re.compile(rb"\n%s(?=\{)" % re.escape(self._indent[:200]))
+            if by_indent.search(self._data, self._position, self._position + CHUNK_BYTES):
+                return by_indent
+        if is_last:  # whatever opens alike is nested in it, and is no record
+            return _NOTHING
+        return re.compile(rb"(?:\}[\s,\[\]]{0,200}|\n)(?=%s)" % re.escape(self._opening))
 
     def _fill(self) -> None:
         rest = self._data[self._position :]
