@@ -11,7 +11,7 @@ from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.location import EARTH, Facts, Handmade, Location, Resolution, assemble
 
-_CACHED = 1 << 17
+_CACHED = 1 << 16
 
 
 class Codes:

@@ -44,8 +44,7 @@ class Counts:
         if self._homes:
             parts = self._homes.each_block(counter.users)
         else:
-            is_dated = question.by in _PERIODS
-            parts = survey.run(paths, counter.tweets, self.accounts, details=is_dated)
+            parts = survey.run(paths, counter.tweets, self.accounts, dated=question.by in _PERIODS)
         self.table = CountTable(question, list(rows.values()), _by_cell(parts, rows))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:

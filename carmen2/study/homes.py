@@ -20,11 +20,14 @@ from carmen2.study import coverage
 from carmen2.study.home_files import HomeTable
 from carmen2.study.report import write_report
 from carmen2.study.settling import Settler, User
-from carmen2.study.sightings import Sight
+from carmen2.study.sightings import TEXT_RESOLVER, Sight
 from carmen2.study.spool import Spool
 from carmen2.study.survey import Paths, Survey
 
 Result = TypeVar("Result")
+
+#: Without a text model the second pass is short, and more workers would only add their caches.
+_MOST_CORES = 4
 
 
 class Home(NamedTuple):
@@ -53,7 +56,7 @@ class Homes:
         #: What became of each input.
         self.accounts: list[Account] = []
         sight = Sight(survey.resolver, survey.report).do
-        for parcel in survey.run(paths, sight, self.accounts, details=True, by_user=True):
+        for parcel in survey.run(paths, sight, self.accounts, by_user=True):
             self._spool.add(parcel)
 
     def __iter__(self) -> Iterator[Home]:
@@ -69,6 +72,8 @@ class Homes:
         """Run a job that pickles on some thousands of users at a time, on all cores."""
         work = partial(_run, job, self._settler)
         cores = self._survey.reading.core_count()
+        if TEXT_RESOLVER not in self._survey.resolver.order:
+            cores = min(cores, _MOST_CORES)
         with closing(ordered_map(work, self._spool.blocks(), cores)) as results:
             yield from results
 

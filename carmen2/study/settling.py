@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 #: A text model sees this many of a user's posts, the latest.
 POOLED_POSTS: Final = 500
-_CACHED: Final = 1 << 17
+_CACHED: Final = 1 << 16
 
 
 class User(NamedTuple):

@@ -11,7 +11,7 @@ from carmen2.batch.output import refuse_overwrite
 from carmen2.batch.scan import scan
 from carmen2.batch.settings import Filters, PathLike, Reading
 from carmen2.errors import InputError, OptionError
-from carmen2.posts import Post
+from carmen2.posts import WHO_AND_WHEN, Post, Wanted
 from carmen2.resolver import Resolver
 from carmen2.study.coverage import observe
 
@@ -38,14 +38,18 @@ class Survey(NamedTuple):
         job: Callable[[list[Post]], Result],
         accounts: list[Account],
         *,
-        details: bool,
+        dated: bool = False,
         by_user: bool = False,
     ) -> Iterator[Result]:
-        """Yield the job's result for each chunk, and at the end fill `accounts`."""
+        """Yield the job's result for each chunk, and at the end fill `accounts`.
+
+        With `dated` the job may read each post's time, and with `by_user` its author too.
+        """
+        wanted: Wanted = WHO_AND_WHEN if dated or by_user or self.report else False
         run = scan(
             paths,
             _Work(job, self.resolver, self.report, by_user).do,
-            details=details or self.report or self.resolver.needs_details,
+            details=self.resolver.needs_details or wanted,
             raw=self.resolver.needs_raw,
             reading=self.reading,
             filters=self.filters,
