@@ -55,12 +55,9 @@ class BoxedPlace:
         self._gazetteer = geocoder.gazetteer
 
     def is_credible(self) -> bool:
-        """Whether the box is in the Place's country and, if it is a mere corner, in its state."""
-        _, lineage = next(self._samples(), (None, None))
-        if lineage is None or self._place.kind != "city" or not boxes.is_point(self._box):
-            return lineage is not None
-        states = self._named_states()
-        return not states or lineage.state in states
+        """Whether the box shows where the Place is: it is in its country, and no mere corner."""
+        is_corner = self._place.kind == "city" and boxes.is_point(self._box)
+        return not is_corner and any(self._samples())
 
     def named_city(self) -> Location | None:
         """Return the city that the Place names, or that it says it is in."""
@@ -198,7 +195,7 @@ class BoxedPlace:
         def rank(row: int) -> tuple[bool, bool, int, int]:
             record = self._gazetteer.record(row)
             is_member = county is not None and record.county == county.row
-            is_inside = row == central or not boxes.degrees_outside(core, *record[:2])
+            is_inside = row == central or not boxes.degrees_outside(core, *record.point)
             return is_member, is_inside or is_member, record.level, record.population
 
         return max([central, *near], key=rank)

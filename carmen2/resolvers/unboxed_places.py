@@ -147,6 +147,6 @@ def _dominant(namesakes: list[Candidate]) -> Candidate | None:
         for each in namesakes
         if each.row not in _holders(best.record)
         and best.row not in _holders(each.record)
-        and kilometres(each.record[:2], best.record[:2]) > _SAME_PLACE
+        and kilometres(each.record.point, best.record.point) > _SAME_PLACE
     ]
     return best if weight(best) >= _DOMINANT * sum(map(weight, [best, *rivals])) else None

@@ -75,8 +75,9 @@ def test_the_name_outweighs_a_box_that_is_a_corner_or_at_sea(box):
     assert answer("city", "Houston, TX", "US", box).city == "Houston"
 
 
-def test_a_corner_in_the_next_state_gives_no_city_there():
-    found = answer("city", "Nowhere, KS", "US", around(39.1, -94.55))
+@pytest.mark.parametrize("longitude", [-94.55, -94.7])
+def test_the_corner_of_an_unknown_town_gives_no_city(longitude):
+    found = answer("city", "Nowhere, KS", "US", around(39.1, longitude))
     assert found.name() == ("United States", "Kansas", "", "")
 
 
