@@ -1,6 +1,6 @@
 """Scores the default text model against geotags, alone and after the profile, and times it.
 
-python benchmarks/text_default.py DATA
+python -m benchmarks.text_default DATA
 
 Even-numbered lines were used for tuning, and odd-numbered ones were not.
 """
@@ -13,8 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from text_data import geotagged_tweets
-
+from benchmarks.text_data import geotagged_tweets
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.sphere import kilometres
 from carmen2.location import Location, Resolution

@@ -1,6 +1,6 @@
 """Fits the default text model's weights and rewrites carmen2/data/text/weights.tsv.
 
-python benchmarks/text_fit.py DATA
+python -m benchmarks.text_fit DATA
 
 Only even-numbered tweets and documents are used. The odd-numbered ones stay untouched.
 """
@@ -13,8 +13,8 @@ from pathlib import Path
 
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
-from text_data import geotagged_tweets, read_documents
 
+from benchmarks.text_data import geotagged_tweets, read_documents
 from carmen2.gazetteer.entry import STATE
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.opening import DATA_FOLDER

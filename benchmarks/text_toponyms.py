@@ -1,6 +1,6 @@
 """Scores the place-name finder on LGL and GeoCorpora.
 
-python benchmarks/text_toponyms.py DATA
+python -m benchmarks.text_toponyms DATA
 
 Even-numbered documents were used for tuning, and odd-numbered ones were not.
 """
@@ -12,8 +12,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from text_data import read_documents
-
+from benchmarks.text_data import read_documents
 from carmen2.gazetteer.sphere import kilometres
 from carmen2.text.protocol import NEAR_KM
 from carmen2.text.toponyms.finding import Mention, find_places

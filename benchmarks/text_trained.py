@@ -1,6 +1,6 @@
 """Trains our text model on GeoText and geocov19, and scores it on their test users.
 
-python benchmarks/text_trained.py DATA [--only geotext|geocov19]
+python -m benchmarks.text_trained DATA [--only geotext|geocov19]
 """
 
 from __future__ import annotations
@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from text_data import Corpus, geocov19, geotext
 
+from benchmarks.text_data import Corpus, geocov19, geotext
 from carmen2.gazetteer.sphere import kilometres
 from carmen2.location import Location
 from carmen2.posts.post import Point

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from carmen2.errors import OptionError
+from carmen2.gazetteer.file_versions import FileVersion, file_version
 from carmen2.text.protocol import TextModel
 
 ENTRY_POINTS = "carmen2.text_models"
@@ -24,19 +25,14 @@ def choose_model(choice: ModelChoice) -> TextModel:
         return DefaultModel()
     if not isinstance(choice, str | os.PathLike):
         return _checked(choice, repr(choice))
-    path = Path(choice)
-    if path.is_file():
-        status = path.stat()
-        return _saved(path.resolve(), (status.st_ino, status.st_size, status.st_mtime_ns))
-    return _installed(str(choice))
+    return _saved(file_version(choice)) if Path(choice).is_file() else _installed(str(choice))
 
 
 @lru_cache(maxsize=2)
-def _saved(path: Path, stamp: tuple[int, ...]) -> TextModel:
-    """`stamp` changes when the model is trained anew."""
+def _saved(version: FileVersion) -> TextModel:
     from carmen2.text.kinds import load_model
 
-    return load_model(path)
+    return load_model(version.path)
 
 
 @lru_cache(maxsize=8)

@@ -66,7 +66,7 @@ def agree(one: Sense, other: Sense) -> bool:
     a, b = one.record, other.record
     if one.row in (b.country, b.state) or other.row in (a.country, a.state):
         return True
-    return min(a.level, b.level) > STATE and kilometres(a[:2], b[:2]) <= NEAR_KM
+    return min(a.level, b.level) > STATE and kilometres(a.point, b.point) <= NEAR_KM
 
 
 def _chance_around(name: Name, best: Sense) -> float:

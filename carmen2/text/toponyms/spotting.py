@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from carmen2.gazetteer.normalise import normalise
 from carmen2.matching.lexicon import Lexicon, Term
@@ -24,7 +25,7 @@ _TAKES_LOCATIVE_CASE = "в"
 _PLAIN_ENDINGS = ("", "а", "я", "ь")
 
 
-class Spot(NamedTuple):
+class Spot(Struct, gc=False):
     """A term that covers words `first` to `last`, or letters `start` to `end` of one word."""
 
     term: Term
