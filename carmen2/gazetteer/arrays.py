@@ -66,7 +66,8 @@ def pixels(latitudes: Array, longitudes: Array) -> Array:
     def within(grid: Grid) -> Array:
         row = ((latitudes - grid.south) * grid.rows_per_degree).astype(np.int64)
         column = ((longitudes - grid.west) * grid.columns_per_degree).astype(np.int64)
-        return grid.first + row * grid.width + column
+        number: Array = grid.first + row * grid.width + column
+        return number
 
     in_band = (latitudes >= DETAIL.south) & (latitudes < DETAIL.north)
     in_detail = in_band & (longitudes >= DETAIL.west) & (longitudes < DETAIL.east)
