@@ -9,8 +9,7 @@ from carmen2.evaluation.tasks import COORDINATES, PAPER, PLACE, Task
 from carmen2.location import Location
 from carmen2.posts.post import Place, Point, Post
 from carmen2.resolver import Resolver, get_resolver
-from carmen2.resolvers.geotag import is_stock_centre
-from carmen2.resolvers.true_point import geotag_of
+from carmen2.resolvers.geotag import geotag_of, is_stock_centre
 
 #: Why a post has no truth.
 NO_GEOTAG = "without a geotag"
