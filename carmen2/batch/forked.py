@@ -95,7 +95,7 @@ class _Pool:
 class _Worker:
     def __init__(self, function: Callable[[Any], Any], depth: int) -> None:
         self.tickets: deque[tuple[int, BinaryIO]] = deque()
-        self._boxes = [os.fdopen(os.memfd_create("carmen2"), "r+b", 0) for _ in range(depth)]
+        self._boxes = [_new_box() for _ in range(depth)]
         self._turns = cycle(self._boxes)
         orders, self._orders = os.pipe()
         self.reports, reports = os.pipe()
@@ -183,9 +183,19 @@ def _portable(error: Exception) -> Exception:
     return RuntimeError(f"in a worker process:\n{''.join(traceback.format_exception(error))}")
 
 
+def _new_box() -> BinaryIO:
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("carmen2"), "r+b", 0)
+    import tempfile  # conda's builds of Python lack that call
+
+    return tempfile.TemporaryFile(buffering=0)
+
+
 def _put(box: BinaryIO, value: Any) -> None:
     box.seek(0)
-    pickle.dump(value, box, pickle.HIGHEST_PROTOCOL)
+    # A buffered file never writes short in silence, as a raw one does on a full disk.
+    with open(box.fileno(), "wb", closefd=False) as file:
+        pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
 
 
 def _get(box: BinaryIO) -> Any:

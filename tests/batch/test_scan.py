@@ -80,6 +80,11 @@ def test_a_dead_worker_is_an_error(pool):
         list(POOLS[pool](os._exit, iter([1, 1, 1])))
 
 
+def test_workers_need_no_files_in_memory(monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    assert list(ordered_map(int, "123", 2)) == [1, 2, 3]
+
+
 def test_an_unexpected_error_in_a_worker_keeps_its_cause():
     with pytest.raises(Exception, match="invalid literal"):
         list(ordered_map(int, ["1", "x", "3"], 2))
