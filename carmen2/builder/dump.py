@@ -35,8 +35,7 @@ class Dump:
 
     def first_row(self) -> Row:
         """Return the first row of data, or no fields if there is none."""
-        rows = (line for _, lines in self._chunks(False) for line in lines if _is_data(line))
-        return next(rows, "").split("\t")
+        return next((row for _, lines in self._chunks(False) for row in _rows(lines)), [""])
 
     def read(self, parse: Callable[[list[Row]], T], *, ends_filled: bool = False) -> Iterator[T]:
         """Yield what `parse` makes of each run of rows. It raises ValueError for a bad one.
@@ -45,8 +44,7 @@ class Dump:
         """
         width, total, last_field = len(self.first_row()), 0, ""
         for first_number, lines in self._chunks(self._progress):
-            rows = [line.split("\t") for line in lines if _is_data(line)]
-            if not rows:
+            if not (rows := _rows(lines)):
                 continue
             try:
                 if set(map(len, rows)) != {width}:
@@ -65,9 +63,9 @@ class Dump:
         self, first_number: int, lines: list[str], width: int, parse: Callable[[list[Row]], object]
     ) -> InputError:
         for number, line in enumerate(lines, first_number):
-            if not _is_data(line):
+            if not (rows := _rows([line])):
                 continue
-            row = line.split("\t")
+            (row,) = rows
             try:
                 if len(row) != width:
                     cause = "cut short" if lines[-1] else "damaged"
@@ -107,10 +105,12 @@ class Dump:
     def _lines(self, content: bytes, number: int) -> list[str]:
         if number == 1:
             content = content.removeprefix(codecs.BOM_UTF8)
+        if b"\r" in content:
+            content = content.replace(b"\r\n", b"\n")
         try:
-            return content.replace(b"\r\n", b"\n").decode().split("\n")
+            return content.decode().split("\n")
         except UnicodeDecodeError as error:
-            number += error.object.count(b"\n", 0, error.start)
+            number += content.count(b"\n", 0, error.start)
             raise InputError(f"{self.path}, line {number}: not UTF-8, or cut short") from error
 
     @contextmanager
@@ -140,5 +140,5 @@ class Dump:
         return texts[0]
 
 
-def _is_data(line: str) -> bool:
-    return line != "" and line[0] != "#" and not line.isspace()
+def _rows(lines: list[str]) -> list[Row]:
+    return [line.split("\t") for line in lines if line and line[0] != "#" and not line.isspace()]

@@ -75,12 +75,21 @@ class AlternateNames:
         return ids[is_wanted].tolist(), list(map(_name, compress(rows, is_wanted.tobytes())))
 
 
-def gather(own_name: str, listed: Collection[Name], other_names: str, is_city: bool) -> set[Name]:
+def gather(own_name: str, listed: Iterable[Name], other_names: str, is_city: bool) -> set[Name]:
     """Join a place's listed names to those of the main table, which has no languages or flags."""
-    names = {name for name in listed if name.language or name.flags}
-    described = {"", own_name, *(name.text for name in names)}
-    bare = {name.text for name in listed}.union(other_names.split(",")) - described
-    if bare and (historic := [name.text for name in names if name.flags & IS_HISTORIC]):
+    names, historic, described = set(), [], {"", own_name}
+    bare = set(other_names.split(","))
+    for name in listed:
+        text, language, flags = name
+        if not (language or flags):
+            bare.add(text)
+            continue
+        names.add(name)
+        described.add(text)
+        if flags & IS_HISTORIC:
+            historic.append(text)
+    bare -= described
+    if bare and historic:
         # The main table also has the historic names in Latin letters.
         past = {normalise(unidecode(text)) for text in historic}
         current = {text for text in bare if normalise(text) not in past}

@@ -40,7 +40,8 @@ class Headcount:
         tally.add(city.latitude, city.longitude, weight)
         tally.zones[city.time_zone] = tally.zones.get(city.time_zone, 0) + weight
         tally.population += city.population
-        tally.largest = max(tally.largest, city.population)
+        if city.population > tally.largest:
+            tally.largest = city.population
 
     def totals(self) -> dict[str, Tally]:
         """Return the tally of each division that has a city, by code."""

@@ -46,7 +46,7 @@ def read_entries(path: Path) -> list[Entry]:
             if entry.id in centres:
                 point = centres[entry.id].point()
             elif twin is not None:
-                point = shipped.record(twin)[:2]
+                point = shipped.record(twin).point
             else:
                 above = entry if entry.parent_id is None else entries[entry.parent_id]
                 point = above.latitude, above.longitude
