@@ -18,7 +18,7 @@ from carmen2.posts.column_names import (
 )
 from carmen2.posts.columns import Columns, Layout, ambiguous_order
 from carmen2.posts.markup import app_name, unescaped
-from carmen2.posts.post import Box, Details, Place, Point, Post
+from carmen2.posts.post import WHO_AND_WHEN, Box, Details, Place, Point, Post, Wanted
 from carmen2.posts.reading import read_post
 from carmen2.posts.values import mapping, point, string, whole_number
 
@@ -26,6 +26,7 @@ Value = TypeVar("Value")
 
 _MENTION = re.compile(r"@(?<!\w@)(\w+)")
 _URL = re.compile(r"https?://[^\s\"',\]]+")
+_COSTLY_ROLES = ("text", "source", "retweet", "user_name", "description", "urls")
 #: These roles bear the names of a tweet's keys, and their cells may hold its objects.
 _OBJECT_ROLES = ("coordinates", "place", "geo")
 
@@ -34,9 +35,12 @@ _new_post: Callable[[Any], Post] = partial(tuple.__new__, Post)
 
 
 def read_rows(
-    layout: Layout, columns: Columns, count: int, *, details: bool = False, raw: bool = False
+    layout: Layout, columns: Columns, count: int, *, details: Wanted = False, raw: bool = False
 ) -> list[Post]:
     """Read `count` rows. A plug-in's raw tweet is the row, by column name."""
+    if details == WHO_AND_WHEN:
+        roles = {role: at for role, at in layout.roles.items() if role not in _COSTLY_ROLES}
+        layout = layout._replace(roles=roles)
     rows = _Rows(layout, columns, count)
     if layout.whole_tweets:
         return [read_post(record, details=details, raw=raw) for record in rows.records()]

@@ -10,6 +10,7 @@ from carmen2.batch.accounts import Broken, Tally
 from carmen2.batch.chunks import Batch
 from carmen2.errors import InputError
 from carmen2.posts.columns import Layout
+from carmen2.posts.post import Wanted
 from carmen2.posts.rows import read_rows
 
 
@@ -24,7 +25,7 @@ class TableChunk(ABC):
     def parse(self) -> Rows:
         """Take the rows apart."""
 
-    def read(self, details: bool, raw: bool) -> TableBatch:
+    def read(self, details: Wanted, raw: bool) -> TableBatch:
         rows = self.parse()
         try:
             return TableBatch(self.layout, rows, details, raw)
@@ -48,7 +49,7 @@ class Rows(ABC):
 class TableBatch(Batch):
     """The posts of some rows."""
 
-    def __init__(self, layout: Layout, rows: Rows, details: bool, raw: bool) -> None:
+    def __init__(self, layout: Layout, rows: Rows, details: Wanted, raw: bool) -> None:
         posts = read_rows(layout, rows.column, rows.tally.records, details=details, raw=raw)
         super().__init__(posts, rows.tally, rows.broken)
         self.span = rows.span

@@ -109,6 +109,3 @@ def _check_encoding(sample: TextRows, header: Header) -> None:
     undecoded = [each.line for each in sample.broken if each.cause == NOT_DECODED]
     if undecoded and all(map(bytes.isascii, sample.texts)):
         raise InputError(f"line {header.lines + undecoded[0]}: {NOT_DECODED}")
-
-
-_read_header = read_header
