@@ -51,9 +51,6 @@ class Record(Struct, frozen=True, gc=False):
     def point(self) -> tuple[float, float]:
         return self.latitude, self.longitude
 
-    def __getitem__(self, index):  # TEMPORARY
-        return tuple(getattr(self, name) for name in self.__struct_fields__)[index]
-
 
 RECORD_CODES: Final = "ddIIiiiiHBb??"
 RECORD: Final = struct.Struct(f"<{RECORD_CODES}2x")
