@@ -209,8 +209,10 @@ class Gazetteer:
             record.state if state is None else state,
             record.county if county is None else county,
         )
-        parent = max((i for i in range(level) if lineage[i] != NO_ROW), default=None)
-        if parent is None:
+        parent = level - 1
+        while parent >= COUNTRY and lineage[parent] == NO_ROW:
+            parent -= 1
+        if parent < COUNTRY:
             above = Facts()
         elif parent == COUNTY and state is not None:
             above = self._stored_location(lineage[parent], None, state).facts

@@ -124,4 +124,6 @@ def join_words(words: list[str]) -> str:
 
 def normalise(text: str) -> str:
     """Return the key of a name."""
+    if text.isascii() and text.isalnum():  # half of all names, and nothing to fold
+        return join_words([text])
     return join_words(split_words(fold(text).replace(SEPARATOR, " ")))

@@ -35,6 +35,8 @@ def holders_by_sense(
         divisions, anchor = span.term.holders, span.term.senses[0]
         is_anchor = anchor.record.level != COUNTRY and not span.term.is_code
         anchor_country = anchor.record.country if is_anchor else None
+        if not divisions and not is_anchor:
+            continue
         for sense in head.term.senses:
             record = sense.record
             if not (

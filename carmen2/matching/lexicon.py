@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from types import MappingProxyType
@@ -21,6 +22,10 @@ from carmen2.matching.weights import WEIGHTS, Weights
 _CACHED_TERMS = 1 << 16
 _LONGEST_INITIALS = 2
 _LONGEST_NAME = 80
+# Not kana or Hangul, and with another letter to follow; or the first of a run of katakana.
+_NAME_START = re.compile(
+    "[^\u3040-\u30ff\uac00-\ud7af](?=.)|(?<![\u30a1-\u30ff])[\u30a1-\u30ff]"
+).finditer
 
 
 class Term(Struct, gc=False):
@@ -104,14 +109,18 @@ class Lexicon:
         return found
 
     def unspaced_starts(self, key: str) -> list[int]:
-        """Return where in a run of letters a key of two letters or more may begin."""
+        """Return where in a run of letters a name may begin.
+
+        The database's names in kana and Hangul are not sought inside a run of the same script:
+        there they are nearly always parts of other words.
+        """
         prefixes, laid_over = self._stored.prefixes, self._unspaced
-        return [
-            start
-            for start in range(len(key) - 1)
-            if key[start : start + 2] in laid_over
-            or ((names := prefixes(key[start : start + _LONGEST_NAME])) and len(names[-1]) > 1)
-        ]
+        starts = [start for start in range(1, len(key) - 1) if key[start : start + 2] in laid_over]
+        for letter in _NAME_START(key, 1):
+            start = letter.start()
+            if (names := prefixes(key[start : start + _LONGEST_NAME])) and len(names[-1]) > 1:
+                starts.append(start)
+        return sorted(starts)
 
     def qualifier(self, key: str) -> Term | None:
         """Return a key's role alone, if it has one."""

@@ -21,6 +21,7 @@ _MOST_PIECES = 3
 class Tokeniser:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
+        self._whole = lexicon.whole
         self._speller = Speller(lexicon)
 
     def tokens(self, part: str, is_cut: bool = False) -> list[Token]:
@@ -29,12 +30,17 @@ class Tokeniser:
         if not words:
             return []
         key = join_words(words)
-        if term := self._lexicon.whole(key):
+        if term := self._whole(key):
             if not is_cut or term.strength > _PLAIN_NAME:
                 return [(words[0], term)]
             tokens: list[Token] = [(words[0], term)]
         elif len(words) == 1:
             tokens = self._unknown(words[0], key)
+        elif len(words) == 2:
+            tokens = []
+            for written, word in zip(words, key.split(" "), strict=True):
+                term = self._whole(word)
+                tokens += [(written, term)] if term else self._unknown(written, word)
         else:
             tokens = self._longest_first(words, key)
         if is_unspaced(key):

@@ -17,7 +17,7 @@ def _is_hiragana(letter: str) -> bool:
     return "\u3041" <= letter <= "\u309f"
 
 
-def is_hangul(letter: str) -> bool:
+def _is_hangul(letter: str) -> bool:
     return letter >= "\uac00"
 
 
@@ -30,7 +30,7 @@ def _may_be_embedded(name: str, before: str, after: str) -> bool:
     first = name[0]
     if _is_katakana(first):
         return len(name) > 2 and not _is_katakana(before) and not _is_katakana(after)
-    if is_hangul(first):
+    if _is_hangul(first):
         return len(name) > 1 and not before
     return len(name) >= (4 if _is_thai(first) else 3 if _is_hiragana(first) else 2)
 
