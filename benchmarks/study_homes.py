@@ -26,7 +26,7 @@ from carmen2.study.homes import Home, find_homes
 from carmen2.text.protocol import NEAR_KM
 
 ORDERS = {"the rule": "geocode,profile", "profiles alone": "profile", "geotags alone": "geocode"}
-BANDS = ((0, 0.6), (0.6, 0.7), (0.7, 0.8), (0.8, 0.9), (0.9, 1.01))
+SURE = 0.8
 
 
 def week_of(row: dict[str, str]) -> tuple[int, int]:
@@ -76,13 +76,11 @@ def main() -> None:
             name: scored(find_homes(earlier, carmen2.get_resolver(order)), held_out)
             for name, order in ORDERS.items()
         }
+    results[f"the rule, from {SURE}"] = [each for each in results["the rule"] if each[0] >= SURE]
     print(f"{len(held_out)} users")
     for name, own in results.items():
         near = mean(is_near for _, is_near in own)
-        print(f"{name:16} {len(own) / len(held_out):6.1%} have a town or county, {near:.1%} near")
-    for low, high in BANDS:
-        band = [is_near for confidence, is_near in results["the rule"] if low <= confidence < high]
-        print(f"confidence from {low:.1f}: {len(band):5} users, {mean(band or [0]):.1%} near")
+        print(f"{name:20} {len(own) / len(held_out):6.1%} have a town or county, {near:.1%} near")
 
 
 if __name__ == "__main__":

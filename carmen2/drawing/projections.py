@@ -20,6 +20,8 @@ _UNITED_STATES: Final = (
     ("", (-96, 38, 29.5, 45.5), (-126, 24, -66, 50), (505, 316), 4_850),
     ("Alaska", (-154, 62, 55, 65), (-190, 50.5, -129, 72), (165, 545), 13_500),
     ("Hawaii", (-157, 20.5, 8, 18), (-161, 18, -154, 23), (370, 605), 4_850),
+)
+_TERRITORIES: Final = (
     ("Guam, N. Marianas", (145, 14.3, 8, 18), (144, 13, 147, 16), (590, 612), 3_200),
     ("American Samoa", (-170, -14.3, -18, -8), (-171, -14.5, -169, -14), (720, 635), 2_400),
     ("Puerto Rico, Virgin Islands", (-66, 18.2, 8, 18), (-68.5, 17, -64, 19), (885, 625), 2_400),
@@ -67,12 +69,12 @@ def world() -> Projection:
 
 
 @cache
-def united_states() -> Projection:
-    """Albers, with Alaska, Hawaii and the territories as insets along the bottom."""
+def united_states(territories: bool = True) -> Projection:
+    """Albers, with Alaska, Hawaii and perhaps the territories as insets along the bottom."""
 
     panels = [
         Panel(_ALBERS.format(*cone), degrees, origin, scale, name)
-        for name, cone, degrees, origin, scale in _UNITED_STATES
+        for name, cone, degrees, origin, scale in _UNITED_STATES + _TERRITORIES * territories
     ]
     return Projection(675, *panels)
 

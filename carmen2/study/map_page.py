@@ -78,7 +78,7 @@ def _map(table: CountTable, title: str) -> str:
 
 def _close_up(question: Question, outlines: dict[int, list[Any]]) -> Projection:
     if question.country in (None, "US"):
-        return united_states()
+        return united_states(territories=question.level == "county")
     return fitted(np.concatenate([_points(polygons) for polygons in outlines.values()]))
 
 
