@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from benchmarks.text_data import Corpus
+from carmen2.text import TextModel
 from carmen2.text.classes import PlaceClasses
 from carmen2.text.distances import measure
 from carmen2.text.examples import Example, TrainingData
@@ -73,6 +74,18 @@ def print_places(
         f"{errors.within_161_km:.1f}",
         *(f"{figure:,.0f}" for figure in (errors.median_km, errors.mean_km, seconds)),
     )
+
+
+def print_use(model: TextModel, users: Sequence[Example], data: TrainingData) -> None:
+    """Print the speed, and how true the confidence in towns is at the default threshold."""
+    answers, seconds = timed(model.locate, [user.posts for user in users], data.gazetteer)
+    towns = [(a, u.home) for a, u in zip(answers, users, strict=True) if a and a.level == "city"]
+    line = f"{len(users) / seconds:,.0f} users a second; a town for {len(towns) / len(users):.1%}"
+    if towns:
+        confidence = np.mean([town.confidence or 0 for town, _ in towns])
+        right = measure(*zip(*towns, strict=True)).within_161_km
+        line += f", with mean confidence {confidence:.1%} and {right:.1f}% within 161 km"
+    print(line, flush=True)
 
 
 def _country(classes: PlaceClasses, labels: Labels) -> Labels:

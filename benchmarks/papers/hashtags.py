@@ -71,7 +71,7 @@ def word2vec(data: HashtagData, settings: Settings, seed: int) -> Scorer:
 
     def scorer(tags: NDArray[np.float32], weight: float) -> Scorer:
         def score(documents: Documents) -> NDArray[np.float32]:
-            means = [model.wv.get_mean_vector(words, False, False, True) for words in documents]
+            means = [model.wv.get_mean_vector(words, pre_normalize=False) for words in documents]
             scores: NDArray[np.float32] = np.array(means) @ tags.T + weight * prior
             return scores
 
@@ -85,6 +85,7 @@ def word2vec(data: HashtagData, settings: Settings, seed: int) -> Scorer:
 def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--save", metavar="MODEL", help="keep the network for other benchmarks")
+    parser.add_argument("--unsupervised", action="store_true", help="stop after word2vec")
     args = parser.parse_args()
     settings = harness.settings_of("tagspace", args)
     training, validation, test = splits(args.data)
@@ -102,6 +103,9 @@ def main() -> None:
 
     report("Frequency", *harness.timed(frequency, data))
     report("#words", *harness.timed(own_words, data))
+    report("word2vec", *harness.timed(word2vec, data, settings, args.seed))
+    if args.unsupervised:
+        return
     with loop.seeded(args.seed):
         network = ranker.blank_ranker(data.training, len(data.hashtags), settings)
         examples = data.training, data.validation
@@ -111,7 +115,6 @@ def main() -> None:
         report("#TagSpace", network.scores, seconds)
     if args.save:
         HashtagModel(settings, data.hashtags, network).save(args.save)
-    report("word2vec", *harness.timed(word2vec, data, settings, args.seed))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from benchmarks.papers import harness
 from benchmarks.papers.logistic import Field, logistic_regression
 from carmen2.text.examples import Example, TrainingData
 from carmen2.text.kinds import save_model
+from carmen2.text.ours.evidence import handle_of
 from carmen2.text.papers import hlpnn, targets
 from carmen2.text.papers.hlpnn.fields import DESCRIPTION, POST, PROFILE, profile_of
 from carmen2.text.papers.hlpnn.graph import MentionGraph
@@ -36,11 +37,13 @@ def baseline(
         [[word for own, text in each.texts if own == kind for word in text] for each in profiles]
         for kind in kinds
     ]
-    weightings = [[1, 0.3, 0.8]] if settings.metadata else [[1.0]]
+    weightings = [[1, 0.3, 0.8], [1, 0.3, 0.4]] if settings.metadata else [[1.0]]
     if settings.network:
         known = [*data.train, *data.bystanders]
         mentions = [each.mentions for each in profiles[: len(data.train)]]
-        graph = MentionGraph([user.name for user in known], mentions + [[]] * len(data.bystanders))
+        graph = MentionGraph(
+            [handle_of(user.name) for user in known], mentions + [[]] * len(data.bystanders)
+        )
         cities = targets.nearest_labels(data, goal.train, [user.home for user in known])
         links = [graph.links(each.name, each.mentions) for each in profiles]
         fields += [[[str(cities[n - 1]) for n in each[way]] for each in links] for way in (0, 1)]
@@ -78,6 +81,7 @@ def main() -> None:
                 save_model(model, args.keep)
         said = model.scores([user.posts for user in users])[0].argmax(axis=1)
         harness.print_places("HLPNN", said, users, data, goal, seconds)
+        harness.print_use(model, users, data)
 
 
 if __name__ == "__main__":

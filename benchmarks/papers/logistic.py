@@ -19,8 +19,8 @@ from carmen2.text.partitions import Labels
 #: For each user, the terms of one field.
 Field = Sequence[Sequence[str]]
 
-_COSTS = (10, 50, 250)
-_RATES = (2.0, 5.0)
+_COSTS = (3, 10, 30)
+_RATES = (5.0, 10.0, 20.0)
 _MIN_USERS = 2
 _MAX_TERMS = 100_000
 # Past this many weights, L-BFGS's history no longer fits in memory.

@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.linear_model import Ridge
 
 from benchmarks import text_data
 from benchmarks.papers import harness
 from benchmarks.papers.logistic import logistic_regression
+from carmen2.text.classes import places_at
 from carmen2.text.distances import measure
 from carmen2.text.examples import Example, TrainingData
-from carmen2.text.papers import mlp
+from carmen2.text.papers import mlp, targets
 from carmen2.text.papers.mlp.model import targets_of, terms_of
 from carmen2.text.papers.tfidf import TfIdf
+from carmen2.text.partitions import Labels
 
-_CLASSIFIER = {"word_dropout": 0.8, "epochs": 40, "patience": 40}
-_PRESETS = {
+_CLASSIFIER = {"hidden": (128,), "word_dropout": 0.8, "epochs": 30, "patience": 30}
+_PRESETS: dict[str, dict[str, object]] = {
     "states": _CLASSIFIER,
     "regions": _CLASSIFIER,
     "cells": _CLASSIFIER,
@@ -29,18 +32,35 @@ _PRESETS = {
         "learning_rate": 0.01,
     },
 }
+_INPUTS: dict[str, dict[str, object]] = {
+    "words": {"mentions": False, "min_users": 3},
+    "words+handles": {},
+    "all": {"character_grams": True},
+}
 _RIDGE_PENALTIES = (0.1, 0.3, 1.0, 3.0)
 
 
 def classify(data: TrainingData, users: Sequence[Example], settings: mlp.Settings) -> None:
     goal = targets_of(data, settings)
     words = [terms_of(user.posts, settings) for user in (*data.train, *data.validation, *users)]
-    harness.print_header(f"Model | {harness.PLACE_COLUMNS}")
-    said, seconds = harness.timed(logistic_regression, [words], goal)
-    harness.print_places("Logistic regression", said, users, data, goal, seconds)
+    homes = [user.home for user in users]
+
+    def divisions(points: ArrayLike) -> list[str | None]:
+        places = places_at(points, data.gazetteer)
+        return [place and targets.division_of(place, settings.task) for place in places]
+
+    def report(name: str, said: Labels, seconds: float) -> None:
+        centres = goal.classes.centres[said]
+        line = f"{name} ({seconds:.0f} s): {measure(centres.tolist(), homes)}"
+        if settings.task != "cells":
+            pairs = zip(divisions(centres), divisions(homes), strict=True)
+            line += f", {settings.task} right {np.mean([a == b for a, b in pairs]):.1%}"
+        print(line, flush=True)
+
+    report("Logistic regression", *harness.timed(logistic_regression, [words], goal))
     model, seconds = harness.timed(mlp.train, data, settings)
-    said = model.scores([user.posts for user in users])[0].argmax(axis=1)
-    harness.print_places("MLP", said, users, data, goal, seconds)
+    report("MLP", model.scores([user.posts for user in users])[0].argmax(axis=1), seconds)
+    harness.print_use(model, users, data)
 
 
 def regress(data: TrainingData, users: Sequence[Example], settings: mlp.Settings) -> None:
@@ -64,10 +84,12 @@ def regress(data: TrainingData, users: Sequence[Example], settings: mlp.Settings
 def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("task", choices=_PRESETS)
+    parser.add_argument("inputs", choices=_INPUTS)
     args = parser.parse_args()
     corpus = text_data.geotext(args.data)
     data = corpus.training_data(args.seed)
-    settings = harness.settings_of("mlp", args, task=args.task, **_PRESETS[args.task])
+    preset = _PRESETS[args.task] | _INPUTS[args.inputs]
+    settings = harness.settings_of("mlp", args, task=args.task, quoted_text=True, **preset)
     measure_task = regress if args.task == "regression" else classify
     measure_task(data, harness.scored_users(corpus, data, args), settings)
 

@@ -26,6 +26,7 @@ def main() -> None:
     said = model.scores([user.posts for user in users])[0].argmax(axis=1)
     harness.print_header(f"Start | {harness.PLACE_COLUMNS}")
     harness.print_places(args.start, said, users, data, goal, seconds)
+    harness.print_use(model, users, data)
 
 
 if __name__ == "__main__":

@@ -61,6 +61,12 @@ def test_it_learns_without_the_constraint_and_our_additions(data, gazetteer):
     assert model.locate([[post("nowt reyt ginnel")]], gazetteer)[0].city == "Leeds"
 
 
+def test_a_saved_model_holds_no_handles(alike):
+    facts = train_model("hlpnn", alike, **TINY | {"epochs": 1}).state().facts
+    assert len(facts["users"]) == len(alike.train)
+    assert "leeds1" not in str(facts).lower()
+
+
 def test_links_leave_out_oneself_and_celebrities():
     names = ["ann", "bo", "cy", *(f"fan{n}" for n in range(11))]
     known = graph.MentionGraph(names, [["ann", "bo", "cafe"], ["new"], ["cafe"], *[["star"]] * 11])

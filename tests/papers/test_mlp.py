@@ -7,6 +7,8 @@ from carmen2.text.distances import measure
 from carmen2.text.kinds import train_model
 
 torch = pytest.importorskip("torch")
+handle_of = pytest.importorskip("carmen2.text.ours.evidence").handle_of
+mlp = pytest.importorskip("carmen2.text.papers.mlp")
 network = pytest.importorskip("carmen2.text.papers.mlp.network")
 tfidf = pytest.importorskip("carmen2.text.papers.tfidf")
 
@@ -45,6 +47,18 @@ def test_regression_learns_points(data, gazetteer):
 def test_quoted_text_is_read_on_request(data, gazetteer):
     model = train_model("mlp", data, task="states", quoted_text=True, **TINY)
     assert model.locate([[post("ha RT @x: wicked chowder")]], gazetteer)[0].city == "Boston"
+
+
+def test_handles_and_spellings_are_terms():
+    plain = post("Yall @Pal", "Me")
+    user = [plain._replace(details=plain.details._replace(mentions=("Pal",)))]
+    assert mlp.model.terms_of(user, mlp.Settings()) == [
+        "yall",
+        f"@{handle_of('me')}",
+        f"@{handle_of('pal')}",
+    ]
+    settings = mlp.Settings(mentions=False, character_grams=True)
+    assert mlp.model.terms_of(user, settings) == ["yall", "#<yal", "#yall", "#all>"]
 
 
 def test_the_loss_is_the_great_circle_distance_and_has_a_gradient_everywhere():

@@ -12,9 +12,9 @@ from carmen2.text.kinds import load_model, save_model, train_model
 pytest.importorskip("sklearn")
 pytest.importorskip("Stemmer")
 
+from carmen2.learning.relevance import main, read_labelled
 from carmen2.text.papers import relevance
 from carmen2.text.papers.relevance import Document, gipsy, thematic
-from carmen2.text.papers.relevance.__main__ import main
 from carmen2.text.papers.relevance.table import EXPERIMENTS
 
 
@@ -98,7 +98,7 @@ def test_the_command_prints_the_rows_that_a_file_allows(tmp_path, capsys):
 def test_a_bad_file_is_named_with_its_cause(content, cause, tmp_path):
     (tmp_path / "bad.csv").write_text(content)
     with pytest.raises(InputError, match=f"bad.csv: {cause}"):
-        relevance.read_labelled(tmp_path / "bad.csv")
+        read_labelled(tmp_path / "bad.csv")
 
 
 def test_terms():

@@ -26,7 +26,9 @@ _REGIONS = {
     "South": "AL AR DC DE FL GA KY LA MD MS NC OK SC TN TX VA WV",
     "West": "AK AZ CA CO HI ID MT NM NV OR UT WA WY",
 }
-REGION_OF_STATE = {f"US-{code}": name for name, codes in _REGIONS.items() for code in codes.split()}
+_REGION_OF_STATE = {
+    f"US-{code}": name for name, codes in _REGIONS.items() for code in codes.split()
+}
 
 _SUBURB_KM = 50.0
 
@@ -40,14 +42,14 @@ class Targets(NamedTuple):
 
 
 def divisions(data: TrainingData, level: Literal["states", "regions"]) -> Targets:
-    """Outside the US, a region is a country."""
+    return _targets(data, by_value([division_of(place, level) for place in _home_places(data)]))
 
-    def key(place: Location) -> str:
-        if level == "states":
-            return str(place.state_id or place.country_id)
-        return REGION_OF_STATE.get(place.statecode or "", str(place.country_id))
 
-    return _targets(data, by_value([key(place) for place in _home_places(data)]))
+def division_of(place: Location, level: str) -> str:
+    """Name a place's state or region. Outside the US, a region is a country."""
+    if level == "states":
+        return str(place.state_id or place.country_id)
+    return _REGION_OF_STATE.get(place.statecode or "", str(place.country_id))
 
 
 def cells(data: TrainingData, cell_size: int) -> Targets:

@@ -1,10 +1,11 @@
-"""A text as the sequence of tokens that the networks read."""
+"""Texts and users as the tokens that the models read."""
 
 from __future__ import annotations
 
 import html
 import re
 
+from carmen2.text.ours.evidence import handle_of
 from carmen2.text.protocol import Timeline
 from carmen2.text.quoting import text_of
 
@@ -36,3 +37,16 @@ def texts_of(user: Timeline) -> list[str]:
 def words_of(user: Timeline) -> list[str]:
     """Return the tokens of all the user's posts as one document."""
     return tokens("\n".join(texts_of(user)))
+
+
+def name_of(user: Timeline) -> str:
+    """Return the user's handle, hashed, or "" if there is none."""
+    details = next((post.details for post in user if post.details), None)
+    name = (details.screen_name or details.user_id) if details else ""
+    return name and handle_of(name)
+
+
+def mentions_of(user: Timeline) -> list[str]:
+    """Return the handles that the user mentions, hashed."""
+    names = {name for post in user if post.details for name in post.details.mentions}
+    return sorted(set(map(handle_of, names)))

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from carmen2.text.papers.hlpnn.graph import MentionGraph, mentions_of, name_of
+from carmen2.text.papers.hlpnn.graph import MentionGraph
 from carmen2.text.papers.hlpnn.settings import Settings
 from carmen2.text.papers.loop import Rows
-from carmen2.text.papers.tokens import texts_of, tokens
+from carmen2.text.papers.tokens import mentions_of, name_of, texts_of, tokens
 from carmen2.text.papers.vocabulary import PADDING, UNKNOWN, Ragged, Vocabulary
 from carmen2.text.protocol import Timeline
 

@@ -11,22 +11,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from carmen2.text.papers import loop
-from carmen2.text.protocol import Timeline
 
 # An account that more users mention is a celebrity, and says little of where they live.
 _MOST_FANS = 10
 _MOST_LINKS = 200
 _NEGATIVES = 5
 _LINE_SCHEDULE = loop.Schedule(epochs=15, batch_size=2048, learning_rate=0.05, weight_decay=0.0)
-
-
-def name_of(user: Timeline) -> str:
-    details = next((post.details for post in user if post.details), None)
-    return (details.screen_name or details.user_id).lower() if details else ""
-
-
-def mentions_of(user: Timeline) -> list[str]:
-    return sorted({n.lower() for post in user if post.details for n in post.details.mentions})
 
 
 class MentionGraph:

@@ -15,6 +15,7 @@ from torch.nn import functional
 from carmen2.errors import InputError
 from carmen2.text.classes import PlaceClasses
 from carmen2.text.examples import TrainingData
+from carmen2.text.ours.evidence import handle_of
 from carmen2.text.papers import loop, targets
 from carmen2.text.papers.classifier import PlaceClassifier, Scored, soft_accuracy
 from carmen2.text.papers.hlpnn.fields import Fields, Profile, profile_of
@@ -92,7 +93,7 @@ def train(data: TrainingData, settings: Settings) -> Hlpnn:
     categories = Vocabulary(commonest(given, settings.min_users, settings.max_words))
     known = [*data.train, *data.bystanders] if settings.network else []
     mentions = [profile.mentions for profile in profiles] + [[]] * len(data.bystanders)
-    graph = MentionGraph([user.name for user in known], mentions[: len(known)])
+    graph = MentionGraph([handle_of(user.name) for user in known], mentions[: len(known)])
     with loop.seeded(data.seed):
         network = Network(
             len(words), len(categories), len(known), _countries(goal.classes), settings

@@ -22,10 +22,12 @@ from carmen2.text.papers.classifier import PlaceClassifier, Scored, soft_accurac
 from carmen2.text.papers.mlp.network import Perceptron, haversine_km
 from carmen2.text.papers.mlp.settings import Settings
 from carmen2.text.papers.tfidf import TfIdf
-from carmen2.text.papers.tokens import tokens, words_of
+from carmen2.text.papers.tokens import mentions_of, name_of, tokens, words_of
 from carmen2.text.papers.weights import restored
 from carmen2.text.protocol import Timeline
 from carmen2.text.saving import ModelState
+
+_GRAM = 4
 
 
 @dataclass(eq=False, repr=False)
@@ -57,9 +59,18 @@ class Mlp(PlaceClassifier):
 
 
 def terms_of(user: Timeline, settings: Settings) -> list[str]:
-    if not settings.quoted_text:
-        return words_of(user)
-    return tokens("\n".join(post.details.text for post in user if post.details))
+    if settings.quoted_text:
+        terms = tokens("\n".join(post.details.text for post in user if post.details))
+    else:
+        terms = words_of(user)
+    if settings.character_grams:
+        marked = [f"<{word}>" for word in set(terms)]
+        terms += [
+            f"#{word[i : i + _GRAM]}" for word in marked for i in range(len(word) - _GRAM + 1)
+        ]
+    if settings.mentions:
+        terms += [f"@{name}" for name in (name_of(user), *mentions_of(user)) if name]
+    return terms
 
 
 def load(state: ModelState) -> Mlp:

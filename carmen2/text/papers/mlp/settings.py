@@ -18,9 +18,11 @@ class Settings(Schedule):
     dropout: float = 0.5
     word_dropout: float = 0.5
     quoted_text: bool = False  # read what the user retweets by hand or quotes, as the paper does
+    mentions: bool = True  # count handles as words, the user's own among them
+    character_grams: bool = False  # count each run of 4 letters in a word too
     cell_size: int = 100  # the most users in a k-d cell
-    min_users: int = 3  # who must use a word for it to count
-    max_words: int = 30_000
+    min_users: int = 2  # who must use a word for it to count
+    max_words: int = 50_000
     epochs: int = 20
     patience: int = 10
 

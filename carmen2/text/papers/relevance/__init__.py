@@ -7,7 +7,6 @@ import_extra("Stemmer", "train")
 
 from carmen2.text.papers.relevance.features import Document  # noqa: E402
 from carmen2.text.papers.relevance.gate import Gate, Settings, load, train  # noqa: E402
-from carmen2.text.papers.relevance.labelled import read_labelled  # noqa: E402
 from carmen2.text.papers.relevance.svm import RelevanceClassifier  # noqa: E402
 from carmen2.text.papers.relevance.table import cross_validate  # noqa: E402
 
@@ -18,6 +17,5 @@ __all__ = [
     "Settings",
     "cross_validate",
     "load",
-    "read_labelled",
     "train",
 ]

@@ -1,17 +1,23 @@
-"""Reads a table of documents that are labelled local or global."""
+"""Print the 10-fold table of locational relevance for a labelled CSV or TSV file."""
 
 from __future__ import annotations
 
+import argparse
 import os
+from collections.abc import Sequence
 
 from xopen import xopen
 
 from carmen2.batch.tables.delimited import read_header
 from carmen2.batch.tables.text_rows import TextRows
-from carmen2.errors import InputError
-from carmen2.text.papers.relevance.features import Document
+from carmen2.errors import CarmenError, InputError
+from carmen2.text.papers.relevance import Document, cross_validate
 
 _IS_LOCAL = {"local": True, "global": False}
+_HEADER = (
+    "Experiment | Precision, local | Precision, global | Recall, local | Recall, global | "
+    "F1, local | F1, global | Error | Accuracy"
+)
 
 
 def read_labelled(path: str | os.PathLike[str]) -> tuple[list[Document], list[bool]]:
@@ -46,3 +52,21 @@ def _parse(content: bytes) -> tuple[list[Document], list[bool]]:
         documents.append(Document(*(row.get(name, "") for name in Document._fields)))
         labels.append(_IS_LOCAL[row["label"].lower()])
     return documents, labels
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m carmen2.learning.relevance", None, __doc__)
+    parser.add_argument("file", help="with the columns label (local or global), and text or url")
+    parser.add_argument("--seed", type=int, default=0, help="for the split into folds")
+    args = parser.parse_args(arguments)
+    try:
+        rows = cross_validate(*read_labelled(args.file), seed=args.seed % 2**32)
+    except CarmenError as error:
+        parser.exit(1, f"error: {error}\n")
+    print(f"| {_HEADER} |\n{'|---' * len(rows[0])}|")
+    for name, *figures in rows:
+        print(f"| {name} | {' | '.join(f'{figure:.2f}' for figure in figures)} |")
+
+
+if __name__ == "__main__":
+    main()
