@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from carmen2.batch.frames import locate
     from carmen2.batch.many import resolve_files
     from carmen2.batch.resolve import resolve_file
+    from carmen2.batch.settings import Filters, Reading
     from carmen2.builder import build_database, export_database
     from carmen2.evaluation.run import evaluate
     from carmen2.learning.learn import learn
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 # These bring in heavy libraries, so each is imported when it is first used.
 _MODULE_OF = {
+    "Filters": "batch.settings",
+    "Reading": "batch.settings",
     "build_database": "builder",
     "count_by_region": "study.counts",
     "evaluate": "evaluation.run",
@@ -42,7 +45,9 @@ _MODULE_OF = {
 
 __all__ = [
     "CarmenError",
+    "Filters",
     "Location",
+    "Reading",
     "__version__",
     "build_database",
     "count_by_region",

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from carmen2.errors import InputError
+
 #: How many of an input's broken lines are described one by one.
 MAX_BROKEN_LISTED = 1000
 
@@ -83,3 +85,16 @@ def total(accounts: Iterable[Account]) -> Tally:
     for account in accounts:
         whole.add(account.tally)
     return whole
+
+
+def problems_of(accounts: Iterable[Account]) -> list[str]:
+    """Return all that kept these inputs from being read whole."""
+    return [problem for account in accounts for problem in account.problems]
+
+
+def require_whole(accounts: Iterable[Account], *, partial: bool = False) -> None:
+    """Raise InputError for a damaged input, unless `partial` accepts what was readable."""
+    problems = problems_of(accounts)
+    if problems and not partial:
+        more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
+        raise InputError(problems[0] + more)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from carmen2.batch.accounts import Account
+from carmen2.batch.accounts import Account, require_whole
 from carmen2.batch.annotate import Annotation, Observer
 from carmen2.batch.inputs import absolute_names, as_names, list_files, size_of
 from carmen2.batch.pool import ordered_map
@@ -39,11 +39,13 @@ def resolve_files(
     notices: PathLike | None = None,
     rejects: PathLike | None = None,
     observer: Observer | None = None,
+    partial: bool = False,
 ) -> list[Account]:
     """Resolve files and folders into `out_dir`, skipping what an earlier run finished.
 
     `shard` (i, n) takes every n-th file. `suffix`, such as ".parquet", replaces the outputs' own.
     `notices` and `rejects` are folders here; the other options are those of `resolve_file`.
+    A damaged file does not stop the others: its InputError comes when all are done.
     """
     annotation = Annotation(resolver or get_resolver(), all_evidence, coarsen, observer)
     annotation.check()
@@ -59,7 +61,9 @@ def resolve_files(
     accounts = {job: receipts.earlier_account(job) for job in jobs}
     waiting = [job for job in jobs if accounts[job] is None]
     accounts.update(_run(waiting, annotation, reading, receipts))
-    return [account for account in accounts.values() if account]
+    done = [account for account in accounts.values() if account]
+    require_whole(done, partial=partial)
+    return done
 
 
 def _plan(sources: list[str], folders: list[Path | None], suffix: str | None) -> list[FileJob]:
@@ -94,7 +98,7 @@ def _run(
 ) -> Iterator[tuple[FileJob, Account]]:
     sizes = [size_of(job.source) for job in jobs]
     cores = reading.core_count()
-    task = partial(_finish, annotation, reading.within_task(), receipts)
+    task = functools.partial(_finish, annotation, reading.within_task(), receipts)
     if reading.scheduler is not None:
         from carmen2.batch.dask import map_on_cluster
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
 from typing import Any, NamedTuple
 
-from carmen2.batch.accounts import Account
+from carmen2.batch.accounts import Account, require_whole
 from carmen2.batch.annotate import Annotate, Annotation, Observer, Piece
 from carmen2.batch.chunks import Chunk, Part
 from carmen2.batch.compression import codec_of_name, compressed_for
@@ -36,11 +36,13 @@ def resolve_file(
     notices: PathLike | None = None,
     rejects: PathLike | None = None,
     observer: Observer | None = None,
+    partial: bool = False,
 ) -> Account:
     """Write the records of `source` to `target` with their locations, and account for them.
 
     "-" is standard input or output. `notices` and `rejects` name files for stream notices and
-    broken lines. A damaged source yields what was readable: see `Account.problems`.
+    broken lines. A damaged source raises InputError once all that was readable has been written,
+    unless `partial` accepts that much: then see `Account.problems`.
     """
     if reading.scheduler is not None:
         raise OptionError("a cluster works on many files: give --out-dir with --scheduler")
@@ -51,7 +53,9 @@ def resolve_file(
         raise OptionError(f"{source} is a folder; give --out-dir to resolve the files in it")
     annotation.check()
     check_outputs([job], annotation)
-    return run_job(job, annotation, reading)
+    account = run_job(job, annotation, reading)
+    require_whole([account], partial=partial)
+    return account
 
 
 class FileJob(NamedTuple):
@@ -86,8 +90,7 @@ def run_job(
         first = next(chunks, None)
         if first is None and account.problems:
             # Nothing was readable, so an earlier output is left as it is.
-            if reading.strict:
-                raise InputError(account.problems[0])
+            require_whole([account], partial=not reading.strict)
             return account
         form = shape.form or shape.start("json", Values([], [], 0))
         write = outputs.enter_context(_writer(job.target, form, shape.head, durable))

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from functools import partial
 from itertools import repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from carmen2.batch.accounts import Account, Tally, total
+from carmen2.batch.accounts import Account, Tally, problems_of, require_whole, total
 from carmen2.batch.chunks import Chunk
 from carmen2.batch.inputs import absolute_names, list_files
 from carmen2.batch.pool import ordered_map
 from carmen2.batch.settings import Filters, PathLike, Reading
 from carmen2.batch.walk import Outcome, Walk, outcome_of
-from carmen2.errors import InputError, OptionError
+from carmen2.errors import OptionError
 from carmen2.posts import WHO_AND_WHEN, Post, Wanted
 
 Result = TypeVar("Result")
@@ -48,10 +48,11 @@ class _Work(NamedTuple):
 class Scan(Generic[Result]):
     """Iterate over it once for the job's results, in the order of the input."""
 
-    def __init__(self, files: list[str], work: _Work, reading: Reading) -> None:
+    def __init__(self, files: list[str], work: _Work, reading: Reading, partial: bool) -> None:
         self._files = files
         self._work = work
         self._reading = reading
+        self._partial = partial
         #: One for each input, complete when the iteration ends.
         self.accounts: list[Account] = []
 
@@ -63,14 +64,15 @@ class Scan(Generic[Result]):
     @property
     def ok(self) -> bool:
         """Whether every input was read whole and had location fields."""
-        return not any(account.problems for account in self.accounts)
+        return not problems_of(self.accounts)
 
     def __iter__(self) -> Iterator[Result]:
         return (result for _, result in self.by_input())
 
     def by_input(self) -> Iterator[tuple[Account, Result]]:
         """Yield each result with the account of the input that it comes from."""
-        return self._here() if self._reading.scheduler is None else self._on_cluster()
+        yield from self._here() if self._reading.scheduler is None else self._on_cluster()
+        require_whole(self.accounts, partial=self._partial)
 
     def _here(self) -> Iterator[tuple[Account, Result]]:
         walk = Walk(self._files, self._reading)
@@ -89,7 +91,7 @@ class Scan(Generic[Result]):
 
         if not self._work.filters.duplicates:
             raise OptionError("dropping duplicates needs every id in one place: use no scheduler")
-        task = partial(_scan_file, self._work, self._reading.within_task())
+        task = functools.partial(_scan_file, self._work, self._reading.within_task())
         self.accounts = []
         address = str(self._reading.scheduler)
         for results, account in map_on_cluster(address, task, absolute_names(self._files)):
@@ -105,26 +107,24 @@ def scan(
     raw: bool = False,
     reading: Reading = Reading(),  # noqa: B008
     filters: Filters = Filters(),  # noqa: B008
+    partial: bool = False,
 ) -> Scan[Result]:
     """Call `job` on the posts of files and folders, about a megabyte of input at a time.
 
-    The job and its results must pickle. Check `Scan.ok` afterwards, or read strictly.
+    The job and its results must pickle. After the last result, a damaged input raises InputError,
+    unless `partial` accepts what was readable: then see `Scan.ok` and `Scan.accounts`.
     """
-    return Scan(list_files(paths), _Work(job, details, raw, filters), reading)
+    return Scan(list_files(paths), _Work(job, details, raw, filters), reading, partial)
 
 
 def posts_in(paths: PathLike | Iterable[PathLike], **options: Any) -> Iterator[Post]:
-    """Yield each post, given the options of `scan`. Raise InputError at the end for damage."""
-    run = scan(paths, list, **options)
-    for posts in run:
+    """Yield each post, given the options of `scan`."""
+    for posts in scan(paths, list, **options):
         yield from posts
-    for account in run.accounts:
-        if account.problems:
-            raise InputError(account.problems[0])
 
 
 def _scan_file(work: _Work, reading: Reading, name: str) -> tuple[list[Any], Account]:
-    run: Scan[Any] = Scan([name], work, reading)
+    run: Scan[Any] = Scan([name], work, reading, partial=True)
     return list(run), run.accounts[0]
 
 

@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
         per_user=args.per_user,
         reading=options.reading_from(args),
         filters=options.filters_from(args),
-        allow_damage=True,
+        partial=True,
     )
     writers = evaluation.write_csv, evaluation.write_json, evaluation.write_html
     for path, write in zip(outputs, writers, strict=True):

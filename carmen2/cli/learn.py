@@ -32,6 +32,7 @@ def run(args: argparse.Namespace) -> int:
         locations=args.locations,
         reading=options.reading_from(args),
         filters=options.filters_from(args),
+        partial=True,
     )
     code = options.finish(found.accounts, args)
     if not args.quiet:

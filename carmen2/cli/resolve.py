@@ -57,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
         "coarsen": args.coarsen,
         "notices": args.notices,
         "rejects": args.rejects,
+        "partial": True,
     }
     if args.report:
         from carmen2.study import report

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from carmen2.batch.accounts import require_whole
 from carmen2.batch.scan import Scan, scan
 from carmen2.batch.settings import Filters, PathLike, Reading
 from carmen2.errors import InputError, OptionError
@@ -31,13 +32,13 @@ def evaluate(
     per_user: bool = False,
     reading: Reading = Reading(),  # noqa: B008
     filters: Filters = Filters(),  # noqa: B008
-    allow_damage: bool = False,
+    partial: bool = False,
 ) -> Evaluation:
     """Score each database in `locations` with each of `orders`, such as "profile,text".
 
     A database is a path, "shipped", or "carmen:original", "carmen:geonames-only" or
     "carmen:combined". `resolvers` are your own, by the names to report, in place of those.
-    An input that cannot be read whole raises InputError, unless `allow_damage` is set.
+    A damaged input raises InputError, unless `partial` accepts what was readable.
     """
     chosen, groupings = task_named(task), reported_groupings(by)
     if resolvers is None:
@@ -50,23 +51,21 @@ def evaluate(
     tested = [system.resolver for system in systems]
 
     totals = Totals(chosen, len(systems), per_user=per_user)
-    settings: dict[str, Any] = {"details": True, "reading": reading, "filters": filters}
+    settings: dict[str, Any] = {"reading": reading, "filters": filters, "partial": partial}
     run: Scan[Any]
     if per_user and chosen is TEXT and all(each.order == TEXT.order for each in tested):
         from carmen2.evaluation.pooling import pooled_scores, with_truths
 
-        run = scan(paths, with_truths, **settings)
+        run = scan(paths, with_truths, details=True, **settings)
         totals.add_all(pooled_scores(run, tested))
     else:
         raw = chosen is PAPER and any(each.needs_raw for each in tested)
-        run = scan(paths, Scorer(chosen, tested).score, raw=raw, **settings)
+        run = scan(paths, Scorer(chosen, tested).score, details=True, raw=raw, **settings)
         totals.add_all(run)
 
     evaluation = Evaluation(chosen, systems, totals, groupings, run.accounts, per_user=per_user)
-    problems = [problem for account in run.accounts for problem in account.problems]
-    if problems and not (allow_damage and evaluation.n):
-        raise InputError(problems[0])
     if not evaluation.n:
+        require_whole(run.accounts)  # damage is the likelier cause
         raise InputError(f"no tweet has a geotag that can serve as truth. {evaluation.summary()}")
     if per_user and not totals.has_users:
         raise InputError(

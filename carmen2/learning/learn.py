@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import NamedTuple
 
-from carmen2.batch.accounts import Account
+from carmen2.batch.accounts import Account, problems_of
 from carmen2.batch.inputs import list_files
 from carmen2.batch.output import atomic_output, refuse_overwrite
 from carmen2.batch.scan import scan
@@ -47,10 +47,12 @@ def learn(
     locations: PathLike | None = None,
     reading: Reading = Reading(),  # noqa: B008
     filters: Filters = Filters(),  # noqa: B008
+    partial: bool = False,
 ) -> Learning:
     """Write to `out` what the geotagged users in `tweets` mean by their profile strings.
 
     An alias needs `min_users` users in one place. Each user counts once, however often they tweet.
+    A damaged input raises InputError, unless `partial` accepts what was readable.
     """
     if min_users < 1:
         raise OptionError(f"min_users must be at least 1, not {min_users}")
@@ -58,14 +60,14 @@ def learn(
     refuse_overwrite([out], [*files, locations])
     resolver = get_resolver(["place", "geocode"])
     resolver.load_locations(locations)
-    run = scan(files, partial(_visits, resolver), details=True, reading=reading, filters=filters)
+    job = functools.partial(_visits, resolver)
+    run = scan(files, job, details=True, reading=reading, filters=filters, partial=partial)
     visits: Counter[_Visit] = Counter()
     for some in run:
         visits.update(some)
     if not visits:
-        problems = [problem for account in run.accounts for problem in account.problems]
         nothing = "nothing to learn from: no post has a geotag, a profile location and a user id"
-        raise InputError("; ".join([*problems, nothing]))
+        raise InputError("; ".join([*problems_of(run.accounts), nothing]))
     miner = Miner(Matcher(resolver.gazetteer.derived(Lexicon)), _homes(visits, resolver))
     aliases, priors = list(miner.aliases(min_users)), list(miner.priors())
     with atomic_output(out) as file:

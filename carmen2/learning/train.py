@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from carmen2.batch.accounts import Account
+from carmen2.batch.accounts import Account, problems_of
 from carmen2.batch.inputs import list_files
 from carmen2.batch.output import refuse_overwrite
 from carmen2.batch.scan import scan
@@ -47,10 +47,12 @@ def train(
     locations: PathLike | None = None,
     reading: Reading = Reading(),  # noqa: B008
     filters: Filters = Filters(),  # noqa: B008
+    partial: bool = False,
 ) -> Training:
     """Train a model of the kind `model` on the geotagged users in `tweets`, and save it to `out`.
 
     `test_share` of the users are kept out of training, to score the model.
+    A damaged input raises InputError, unless `partial` accepts what was readable.
     """
     if not 0 <= test_share <= 0.5:
         raise OptionError(f"the test share must be from 0 to 0.5, not {test_share}")
@@ -64,7 +66,7 @@ def train(
     gazetteer = Gazetteer.open(locations)
     # Opened first, so that an output that cannot be written does not cost a training run.
     with replacing(Path(out)) as draft:
-        run = scan(files, tagged, details=True, reading=reading, filters=filters)
+        run = scan(files, tagged, details=True, reading=reading, filters=filters, partial=partial)
         users = group_by_user(chain.from_iterable(run))
         _require_enough(users, run.accounts)
         rest, test = split_users(users.writers, test_share, seed)
@@ -86,9 +88,8 @@ def train(
 
 def _require_enough(users: Users, accounts: list[Account]) -> None:
     if len(users.writers) < FEWEST_USERS:
-        problems = [problem for account in accounts for problem in account.problems]
         few = (
             f"training needs at least {FEWEST_USERS} users with a text and a geotag, "
             f"and the input has {len(users.writers)}"
         )
-        raise InputError("; ".join([*problems, few]))
+        raise InputError("; ".join([*problems_of(accounts), few]))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Final, NamedTuple, TypeVar
 
-from carmen2.batch.accounts import Account, total
+from carmen2.batch.accounts import Account, require_whole, total
 from carmen2.batch.output import refuse_overwrite
 from carmen2.batch.scan import scan
 from carmen2.batch.settings import Filters, PathLike, Reading
@@ -53,6 +53,7 @@ class Survey(NamedTuple):
             raw=self.resolver.needs_raw,
             reading=self.reading,
             filters=self.filters,
+            partial=self.partial,
         )
         for account, (result, nameless, observed) in run.by_input():
             if nameless:
@@ -79,9 +80,8 @@ class Survey(NamedTuple):
 
     def _check(self, accounts: list[Account]) -> None:
         tally = total(accounts)
-        problems = [problem for account in accounts for problem in account.problems]
-        if problems and not (self.partial and tally.posts):
-            raise InputError(problems[0])
+        if not tally.posts:
+            require_whole(accounts)  # nothing was readable, so there is no part to accept
         if tally.filtered[NO_USER] and tally.filtered.total() == tally.posts:
             raise InputError(
                 f"{accounts[0].name}: no record names its user; "

@@ -12,7 +12,8 @@ def resolve(tmp_path):
         source, target = tmp_path / name, tmp_path / "out.jsonl"
         source.write_bytes(data)
         target.unlink(missing_ok=True)
-        account = resolve_file(source, target, reading=Reading(cores, strict=strict), **options)
+        reading = Reading(cores, strict=strict)
+        account = resolve_file(source, target, reading=reading, partial=True, **options)
         return target.read_bytes() if target.exists() else None, account
 
     return run

@@ -29,7 +29,7 @@ def outputs(folder):
 
 
 def done_again(source, **options):
-    accounts = resolve_files(source, source.parent / "out", **options)
+    accounts = resolve_files(source, source.parent / "out", partial=True, **options)
     return [os.path.relpath(each.name, source) for each in accounts if not each.skipped]
 
 

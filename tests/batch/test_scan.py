@@ -37,7 +37,7 @@ def test_filters_across_files(tmp_path, cores):
 def test_a_damaged_input_does_not_stop_the_others(tmp_path):
     (tmp_path / "a").write_bytes(gzip.compress(lines(tweet(1)))[:-4])
     (tmp_path / "b").write_bytes(lines(tweet(2)))
-    run = scan([tmp_path, tmp_path / "b"], post_ids, details=True)
+    run = scan([tmp_path, tmp_path / "b"], post_ids, details=True, partial=True)
     assert list(run) == [["1"], ["2"]]
     assert not run.ok
     with pytest.raises(InputError, match="cut short"):

@@ -34,7 +34,7 @@ def resolve(tmp_path):
         target.unlink(missing_ok=True)
         table = TableOptions(**{k: options.pop(k) for k in TableOptions._fields if k in options})
         reading = Reading(cores, strict=strict, table=table)
-        account = resolve_file(source, target, reading=reading, **options)
+        account = resolve_file(source, target, reading=reading, partial=True, **options)
         return Run(target.read_bytes() if target.exists() else None, account)
 
     return run
