@@ -40,8 +40,3 @@ def degrees_outside(box: Box, latitude: float, longitude: float) -> float:
         return max(south - latitude, latitude - north, 0.0)
     past = (longitude - west) % 360
     return max(south - latitude, latitude - north, min(past - width(box), 360 - past), 0.0)
-
-
-def contains(box: Box, point: Point, margin: float = 0.0) -> bool:
-    """Whether a point is in a box that is grown by `margin` degrees."""
-    return degrees_outside(box, *point) <= margin

@@ -5,8 +5,6 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from carmen2.text.distances import unit_vectors
-
 Labels = NDArray[np.intp]
 
 
@@ -29,16 +27,6 @@ def kd_cells(points: ArrayLike, cell_size: int, widest: float = 360.0) -> Labels
         middle = np.median(values) if is_crowded else (values.min() + values.max()) / 2
         lower = values <= middle if middle < values.max() else values < middle
         pending += [members[~lower], members[lower]]
-    return labels
-
-
-def clusters(points: ArrayLike, count: int, seed: int = 0) -> Labels:
-    """Group points by k-means on the sphere."""
-    from sklearn.cluster import KMeans
-
-    vectors = unit_vectors(points)
-    count = min(count, len(np.unique(vectors, axis=0)))
-    labels: Labels = KMeans(count, n_init=1, random_state=seed).fit_predict(vectors).astype(np.intp)
     return labels
 
 

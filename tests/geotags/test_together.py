@@ -94,5 +94,5 @@ def test_any_geotag_beats_the_profile():
 def test_a_box_may_cross_the_antimeridian():
     fiji = Box(-20, 176, -12, -178)
     assert boxes.centre(fiji) == (-16, 179)
-    assert [boxes.contains(fiji, (-16, east)) for east in (177, -179, 0)] == [True, True, False]
-    assert boxes.contains(fiji, (-16, -177.5), margin=1)
+    assert [boxes.degrees_outside(fiji, -16, east) for east in (177, -179, 0)] == [0, 0, 176]
+    assert boxes.degrees_outside(fiji, -16, -177.5) == 0.5
