@@ -49,14 +49,7 @@ def resolver_from(args: argparse.Namespace) -> Resolver:
     order = list(DEFAULT_ORDER)
     if args.order is not None:
         order = [name.strip() for name in args.order.split(",")]
-    options = _parse_options(args.options)
-    for resolver, option, value in (
-        ("profile", "hints", args.hints),
-        ("profile", "learned", args.learned),
-        ("text", "model", args.text_model),
-    ):
-        if value is not None:
-            options.setdefault(resolver, {})[option] = value
+    options = _resolver_options(args)
     if args.text_model and "text" not in order:
         order.append("text")
     if args.learned and "profile" not in order:
@@ -68,7 +61,21 @@ def resolver_from(args: argparse.Namespace) -> Resolver:
 
 def resolver_files(args: argparse.Namespace) -> list[str | None]:
     """Return the files that the resolver reads, which no output may replace."""
-    return [args.locations, args.learned, args.text_model]
+    options = _resolver_options(args)
+    named = options.get("profile", {}).get("learned"), options.get("text", {}).get("model")
+    return [args.locations, *(name for name in named if isinstance(name, str))]
+
+
+def _resolver_options(args: argparse.Namespace) -> dict[str, dict[str, Any]]:
+    options = _parse_options(args.options)
+    for resolver, option, value in (
+        ("profile", "hints", args.hints),
+        ("profile", "learned", args.learned),
+        ("text", "model", args.text_model),
+    ):
+        if value is not None:
+            options.setdefault(resolver, {})[option] = value
+    return options
 
 
 def _parse_options(text: str | None) -> dict[str, dict[str, Any]]:

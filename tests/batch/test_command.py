@@ -1,3 +1,4 @@
+import json
 import os
 import select
 import signal
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 from batch.helpers import SAMPLE, ids_of, lines, padded, records_of, start, tweet
 
+import carmen2
 from carmen2.cli import COMMANDS, main
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and /dev/full")
@@ -176,3 +178,12 @@ def test_a_killed_run_leaves_no_output_and_no_workers(tmp_path, victim, number, 
     assert err.count(b"\n") == bool(message)
     assert not (tmp_path / "out").exists()
     assert code == -9 or not list(tmp_path.iterdir())
+
+
+def test_a_file_named_within_the_options_is_not_overwritten(tmp_path):
+    learned = tmp_path / "learned.tsv"
+    carmen2.learn(SAMPLE, learned)
+    before = learned.read_bytes()
+    options = json.dumps({"profile": {"learned": str(learned)}})
+    assert main(["resolve", str(SAMPLE), str(learned), "--options", options]) == 2
+    assert learned.read_bytes() == before
