@@ -81,6 +81,9 @@ CODECS = (
     ),
 )
 
+#: A pattern for the end of a compressed file's name.
+PACKED_SUFFIX = rf"\.(?:{'|'.join(end[1:] for codec in CODECS for end in codec.suffixes)})"
+
 
 def codec_of_content(head: bytes) -> Codec | None:
     """Return the compression that these first bytes show."""

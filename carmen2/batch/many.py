@@ -12,6 +12,7 @@ from pathlib import Path
 
 from carmen2.batch.accounts import Account, require_whole
 from carmen2.batch.annotate import Annotation, Observer
+from carmen2.batch.compression import PACKED_SUFFIX
 from carmen2.batch.inputs import absolute_names, as_names, list_files, size_of
 from carmen2.batch.pool import ordered_map
 from carmen2.batch.progress import progress_bar
@@ -22,7 +23,7 @@ from carmen2.errors import OptionError
 from carmen2.resolver import Resolver, get_resolver
 
 _FORMAT = r"\.(?:(?:nd)?jsonl?|txt|csv|tsv|parquet|tar|zip|tgz)"
-_SUFFIXES = re.compile(rf"(?i)(?:{_FORMAT})?(?:\.(?:gz|bz2|xz|zst))?$")
+_SUFFIXES = re.compile(rf"(?i)(?:{_FORMAT})?(?:{PACKED_SUFFIX})?$")
 _ARCHIVE = re.compile(rf"(?i)(?P<inner>{_FORMAT})?\.(?:zip|tgz|tar(?P<packing>\.\w+)?)$")
 
 

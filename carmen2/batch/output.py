@@ -7,25 +7,22 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from carmen2.batch.settings import STANDARD_STREAM, PathLike
+from carmen2.batch.compression import compressed_for
+from carmen2.batch.settings import STANDARD_STREAM
 from carmen2.errors import OptionError
+from carmen2.files import PathLike, replacing
 
 _STDIN, _STDOUT = 0, 1
 _DEVICE_FOLDERS = ("/dev/std", "/dev/fd/", "/proc/")
-# Leaves room for the rest of the temporary name within the usual 255 bytes.
-_NAME_CHARACTERS = 50
 
 
 @contextmanager
 def atomic_output(target: PathLike, *, durable: bool = False) -> Iterator[BinaryIO]:
-    """Write under a hidden name, and rename if the block ends well. "-" is standard output.
-
-    With `durable`, the content is on disk before the name is, even if the power fails.
-    """
+    """Write under a hidden name, and rename if the block ends well. "-" is standard output."""
     name = os.fspath(target)
     if name == STANDARD_STREAM:
         sys.stdout.flush()
@@ -37,19 +34,15 @@ def atomic_output(target: PathLike, *, durable: bool = False) -> Iterator[Binary
         with _named_errors(name), path.open("ab") as file:  # a pipe or device cannot be renamed
             yield file
         return
-    path = path.resolve()  # write through a link, not over it
-    draft = path.with_name(f".{path.name[:_NAME_CHARACTERS]}.{os.urandom(4).hex()}.part")
-    try:
-        with _named_errors(name, str(draft)), draft.open("xb") as file:
-            with suppress(FileNotFoundError):  # a private file stays private
-                draft.chmod(stat.S_IMODE(path.stat().st_mode))
-            yield file
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    # Appending, since ext4 writes a truncated file out as soon as it is closed.
+    with _named_errors(name), replacing(name, durable=durable) as draft, draft.open("ab") as file:
+        yield file
+
+
+def write_output(target: PathLike, pieces: Iterable[bytes]) -> None:
+    """Write an `atomic_output` at once, compressed if its name asks for it."""
+    with atomic_output(target) as file:
+        file.writelines(compressed_for(os.fspath(target), piece) for piece in pieces)
 
 
 @contextmanager
@@ -64,13 +57,25 @@ def _standard_output() -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _named_errors(name: str, alias: str | None = None) -> Iterator[None]:
+def _named_errors(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno and error.filename in (None, alias):
+        if error.errno and error.filename is None:
             error.filename = name
         raise
+
+
+def check_destinations(outputs: Iterable[PathLike | None]) -> None:
+    """Raise OptionError now for outputs that would otherwise fail after all the work."""
+    names = [os.fspath(name) for name in outputs if name is not None]
+    if names.count(STANDARD_STREAM) > 1:
+        raise OptionError("only one output can go to standard output; name a file for the other")
+    for path in (Path(name) for name in names if name != STANDARD_STREAM):
+        if path.is_dir():
+            raise OptionError(f"{path} is a folder; name a file to write")
+        if not path.parent.is_dir():
+            raise OptionError(f"{path}: there is no folder {path.parent}")
 
 
 def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from carmen2.batch.accounts import Account, Tally
 from carmen2.batch.annotate import Annotation
-from carmen2.batch.output import atomic_output
+from carmen2.batch.output import write_output
 from carmen2.batch.resolve import FileJob
 from carmen2.batch.settings import Reading
 
@@ -59,8 +59,7 @@ class Receipts:
             receipt["observed"] = list(account.observed.items())
         path = self._path(job)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_output(path) as file:
-            file.write(json.dumps(receipt).encode())
+        write_output(path, [json.dumps(receipt).encode()])
 
     def _proof(self, job: FileJob, source_stamp: list[int] | None) -> Any:
         # Outputs are known by size and time alone, so that they may be moved as a folder.

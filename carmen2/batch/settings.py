@@ -6,9 +6,8 @@ import os
 from typing import Any, NamedTuple
 
 from carmen2.errors import OptionError
+from carmen2.files import PathLike as PathLike
 from carmen2.posts import Details
-
-PathLike = str | os.PathLike[str]
 
 #: The name of standard input and of standard output.
 STANDARD_STREAM = "-"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from carmen2.batch.accounts import Account, total
-from carmen2.batch.output import refuse_overwrite
+from carmen2.batch.output import check_destinations, refuse_overwrite
 from carmen2.batch.resolve import resolve_file
 from carmen2.batch.settings import STANDARD_STREAM
 from carmen2.cli import options, table_options
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-d", "--debug", action="store_true", help="print the resolver's versions and options")
 
     add = parser.add_argument_group("output").add_argument
+    add("-o", "--out", metavar="PATH", help="the same as OUT")
     add("--all-evidence", action="store_true", help="also write each resolver's own answer")
     add("--coarsen", choices=("country", "state", "county"), help="give nothing finer than this")
     add("--notices", metavar="PATH", help="keep stream notices here")
@@ -63,11 +64,9 @@ def run(args: argparse.Namespace) -> int:
         from carmen2.study import report
 
         settings["observer"] = report.observe
-        folder = Path(args.report).parent
-        if not folder.is_dir() and folder != Path(
-            args.out_dir or "."
-        ):  # better now than at the end
-            raise OptionError(f"{args.report}: there is no folder {folder}")
+        is_in_new_folder = args.out_dir and Path(args.report).parent == Path(args.out_dir)
+        if not is_in_new_folder:
+            check_destinations([args.report])
     resolve = _resolve_one if args.out_dir is None else _resolve_many
     accounts = resolve(args, resolver, settings)
     if args.report:
@@ -84,11 +83,12 @@ def run(args: argparse.Namespace) -> int:
 def _resolve_one(
     args: argparse.Namespace, resolver: Resolver, settings: dict[str, Any]
 ) -> list[Account]:
-    if len(args.paths) > 2:
+    if len(args.paths) > (1 if args.out else 2):
         raise OptionError("give one input and one output, or --out-dir for many inputs")
     if args.shard or args.suffix:
         raise OptionError("--shard and --suffix need --out-dir")
     source, target = [*args.paths, STANDARD_STREAM, STANDARD_STREAM][:2]
+    target = args.out or target
     if not args.paths and sys.stdin.isatty():
         raise OptionError("name a file of tweets, or pipe one in; --help lists the options")
     outputs = target, args.notices, args.rejects, args.report
@@ -102,6 +102,8 @@ def _resolve_many(
     from carmen2.batch.inputs import list_files
     from carmen2.batch.many import resolve_files
 
+    if args.out:
+        raise OptionError("give --out for one file or --out-dir for a folder, not both")
     if args.report:
         inputs = list_files(args.paths, leave_out=[Path(args.out_dir)])
         refuse_overwrite([args.report], [*inputs, *options.resolver_files(args)])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from carmen2.batch.accounts import Account, problems_of
 from carmen2.batch.inputs import list_files
-from carmen2.batch.output import atomic_output, refuse_overwrite
+from carmen2.batch.output import atomic_output, check_destinations, refuse_overwrite
 from carmen2.batch.scan import scan
 from carmen2.batch.settings import Filters, PathLike, Reading
 from carmen2.errors import InputError, OptionError
@@ -58,6 +58,7 @@ def learn(
         raise OptionError(f"min_users must be at least 1, not {min_users}")
     files = list_files(tweets)
     refuse_overwrite([out], [*files, locations])
+    check_destinations([out])
     resolver = get_resolver(["place", "geocode"])
     resolver.load_locations(locations)
     job = functools.partial(_visits, resolver)
@@ -78,7 +79,7 @@ def learn(
 def _visits(resolver: Resolver, posts: list[Post]) -> Counter[_Visit]:
     visits: Counter[_Visit] = Counter()
     for post in posts:
-        user = post.details and (post.details.user_id or post.details.screen_name)
+        user = post.details and post.details.author
         if not user or not 0 < len(post.profile) <= LONGEST_STRING:
             continue
         found = resolver.resolve_post(post)

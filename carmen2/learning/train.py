@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from carmen2.batch.accounts import Account, problems_of
 from carmen2.batch.inputs import list_files
 from carmen2.batch.output import refuse_overwrite
 from carmen2.batch.scan import scan
-from carmen2.batch.settings import Filters, PathLike, Reading
+from carmen2.batch.settings import STANDARD_STREAM, Filters, PathLike, Reading
 from carmen2.errors import InputError, OptionError
-from carmen2.gazetteer.container import replacing
+from carmen2.files import replacing
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.learning.homes import Users, group_by_user, tagged
 from carmen2.text.distances import Errors, measure
@@ -58,14 +57,14 @@ def train(
         raise OptionError(f"the test share must be from 0 to 0.5, not {test_share}")
     if not 0 <= seed < 1 << 32:
         raise OptionError(f"the seed must be from 0 to {(1 << 32) - 1}, not {seed}")
-    if str(out) == "-" or (Path(out).exists() and not Path(out).is_file()):
+    if str(out) == STANDARD_STREAM:
         raise OptionError(f"{out}: a model must be written to a plain file")
     read_settings(model, settings or {})
     files = list_files(tweets)
     refuse_overwrite([out], [*files, locations])
     gazetteer = Gazetteer.open(locations)
     # Opened first, so that an output that cannot be written does not cost a training run.
-    with replacing(Path(out)) as draft:
+    with replacing(out) as draft:
         run = scan(files, tagged, details=True, reading=reading, filters=filters, partial=partial)
         users = group_by_user(chain.from_iterable(run))
         _require_enough(users, run.accounts)

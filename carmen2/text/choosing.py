@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from carmen2.errors import OptionError
+from carmen2.files import PathLike
 from carmen2.gazetteer.file_versions import FileVersion, file_version
 from carmen2.text.protocol import TextModel
 
@@ -14,7 +15,7 @@ ENTRY_POINTS = "carmen2.text_models"
 DEFAULT = "default"
 
 #: A model, the path of a saved one, or the name of an entry point.
-ModelChoice = TextModel | str | os.PathLike[str] | None
+ModelChoice = TextModel | PathLike | None
 
 
 def choose_model(choice: ModelChoice) -> TextModel:

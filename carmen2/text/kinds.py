@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import importlib
-import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
 from carmen2.errors import DatabaseError, OptionError, import_extra
+from carmen2.files import PathLike
 from carmen2.text.examples import TrainingData
 from carmen2.text.protocol import TextModel
 from carmen2.text.saving import ModelState, read_state, write_state
@@ -55,8 +55,8 @@ def _module(kind: str) -> Any:
 
 def read_settings(kind: str, given: Mapping[str, Any]) -> Any:
     """Return a kind's `Settings`. Values may be text, as on a command line; lists have commas."""
+    settings = _module(kind).Settings  # first, as the neural extra includes the other
     import_extra("sklearn", "train")
-    settings = _module(kind).Settings
     defaults = dataclasses.asdict(settings())
     values = {}
     for name, value in given.items():
@@ -77,12 +77,12 @@ def train_model(kind: str, data: TrainingData, **settings: Any) -> TrainedModel:
     return model
 
 
-def save_model(model: TrainedModel, path: str | os.PathLike[str]) -> None:
+def save_model(model: TrainedModel, path: PathLike) -> None:
     """Write a model to one file, which every later release will open."""
     write_state(model.state(), path)
 
 
-def load_model(path: str | os.PathLike[str]) -> TrainedModel:
+def load_model(path: PathLike) -> TrainedModel:
     """Read a saved model. Nothing in the file is run."""
     state = read_state(path)
     if state.kind not in KINDS:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import zipfile
 import zlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from carmen2.errors import DatabaseError
-from carmen2.gazetteer.container import replacing
+from carmen2.files import PathLike, replacing
 from carmen2.version import __version__
 
 FORMAT_VERSION = 1
@@ -32,7 +30,7 @@ class ModelState(NamedTuple):
     arrays: Mapping[str, NDArray[Any]]
 
 
-def write_state(state: ModelState, path: str | os.PathLike[str]) -> None:
+def write_state(state: ModelState, path: PathLike) -> None:
     """Write the file whole or not at all. The same state gives the same bytes."""
     header = {
         "format": _FORMAT_NAME,
@@ -41,7 +39,7 @@ def write_state(state: ModelState, path: str | os.PathLike[str]) -> None:
         "kind": state.kind,
         "facts": state.facts,
     }
-    with replacing(Path(path)) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_member(_HEADER), msgspec.json.encode(header))
         for name, array in state.arrays.items():
             with archive.open(_member(f"{name}.npy"), "w", force_zip64=True) as file:
@@ -55,7 +53,7 @@ def _member(name: str) -> zipfile.ZipInfo:
     return member
 
 
-def read_state(path: str | os.PathLike[str]) -> ModelState:
+def read_state(path: PathLike) -> ModelState:
     """Read what `write_state` wrote, in this release or an earlier one."""
     try:
         with zipfile.ZipFile(path) as archive:
