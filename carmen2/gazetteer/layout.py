@@ -61,5 +61,7 @@ def as_columns(records: bytes | bytearray | memoryview) -> NDArray[Any]:
     import numpy as np
 
     formats = [f"<{code}" for code in RECORD_CODES]
-    dtype = np.dtype({"names": Record.__struct_fields__, "formats": formats, "itemsize": RECORD.size})
+    dtype = np.dtype(
+        {"names": Record.__struct_fields__, "formats": formats, "itemsize": RECORD.size}
+    )
     return np.frombuffer(records, dtype)
