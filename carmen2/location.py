@@ -157,6 +157,11 @@ class Location:
         return self._hint
 
     @property
+    def provenance(self) -> tuple[str | None, float | None, str | None]:
+        """The method, confidence and hint: what `found_by` takes, and equality leaves out."""
+        return self._method, self._confidence, self._hint
+
+    @property
     def level(self) -> str | None:
         """``"city"``, ``"county"``, ``"state"`` or ``"country"``; None for `EARTH`."""
         facts = self._facts

@@ -10,9 +10,9 @@ from carmen2.batch.accounts import Tally
 from carmen2.batch.chunks import Chunk
 from carmen2.batch.compression import compressed_for
 from carmen2.batch.forms import Form
+from carmen2.batch.settings import check_coarsening
 from carmen2.batch.walk import Outcome, outcome_of
-from carmen2.errors import OptionError
-from carmen2.location import LEVELS, Resolution
+from carmen2.location import Resolution
 from carmen2.posts import Post
 from carmen2.resolver import Resolver
 
@@ -30,8 +30,7 @@ class Annotation(NamedTuple):
 
     def check(self) -> None:
         """Refuse a level that does not exist."""
-        if self.coarsen is not None and self.coarsen not in LEVELS:
-            raise OptionError(f"cannot coarsen to {self.coarsen!r}; choose from {LEVELS}")
+        check_coarsening(self.coarsen)
 
     def coarsened(self, answer: Resolution | None) -> Resolution | None:
         """Back an answer off to the level asked for."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from carmen2.errors import OptionError
 from carmen2.files import PathLike as PathLike
+from carmen2.location import LEVELS
 from carmen2.posts import Details
 
 #: The name of standard input and of standard output.
@@ -15,6 +16,12 @@ STANDARD_STREAM = "-"
 CHUNK_BYTES = 1 << 20
 #: The longest JSON record. The largest pages of API v2 are a quarter of this.
 MAX_RECORD_BYTES = 16 << 20
+
+
+def check_coarsening(level: str | None) -> None:
+    """Refuse a level that does not exist."""
+    if level not in (None, *LEVELS):
+        raise OptionError(f"cannot coarsen to {level!r}; choose from {', '.join(LEVELS)}")
 
 
 class Reading(NamedTuple):

@@ -132,3 +132,8 @@ def test_the_command_needs_no_extra_for_csv(tmp_path):
     assert (refused.returncode, list(tmp_path.iterdir())) == (1, [])
     assert b".[parquet]" in refused.stderr
     assert b"Traceback" not in refused.stderr
+
+
+def test_every_name_of_a_compression_leaves_the_format_to_the_suffix_before_it(resolve):
+    plain = resolve(lines(TWEET), "in.jsonl", "out.csv").output
+    assert gzip.decompress(resolve(lines(TWEET), "in.jsonl", "out.csv.gzip").output) == plain

@@ -6,8 +6,7 @@ from importlib import import_module
 from typing import Any, TypeVar, cast
 
 from carmen2.batch.frames.request import Request
-from carmen2.errors import OptionError
-from carmen2.location import LEVELS
+from carmen2.batch.settings import check_coarsening
 from carmen2.resolver import Resolver, get_resolver
 
 Frame = TypeVar("Frame")
@@ -36,8 +35,7 @@ def locate(
     roles) name the columns to read. If no column of evidence is named, the usual names are
     recognised; otherwise only the named columns are read. The frame itself is not changed.
     """
-    if coarsen not in (None, *LEVELS):
-        raise OptionError(f"cannot coarsen to {coarsen!r}; choose from {', '.join(LEVELS)}")
+    check_coarsening(coarsen)
     named = {"profile": profile, "lat": lat, "lon": lon, **columns}
     chosen = {role: name for role, name in named.items() if name is not None}
     request = Request(resolver or get_resolver(), chosen, coordinate_order, coarsen)

@@ -104,8 +104,7 @@ def with_finding(
 
 def _member(key: str, answer: Resolution) -> bytes:
     provisional, place = answer
-    # Equal locations may differ in how they were found.
-    identity = key, provisional, place.facts, place.resolution_method, place.confidence, place.hint
+    identity = key, provisional, place.facts, place.provenance
     if (member := _members.get(identity)) is None:
         if len(_members) >= _CACHED_MEMBERS:
             _members.clear()

@@ -29,8 +29,7 @@ class DelimitedForm:
         self.needs_details = selection.needs_details
 
     def head(self, first_chunk: Chunk) -> bytes:
-        layout = getattr(first_chunk, "layout", None)
-        sheet = self._selection.sheet(layout)
+        sheet = self._selection.sheet(first_chunk)
         if not isinstance(first_chunk, TextChunk) or sheet.kept is None:
             names = map(inert, [*sheet.own_names, *sheet.added])
             return _joined([names], self._separator(None))[0] + b"\n"
@@ -46,7 +45,7 @@ class DelimitedForm:
         answers: Sequence[Resolution | None],
         evidence: Sequence[Evidence] | None,
     ) -> bytes:
-        sheet = self._selection.sheet(getattr(batch, "layout", None))
+        sheet = self._selection.sheet(batch)
         rows = getattr(batch, "rows", None)
         if isinstance(rows, TextRows) and sheet.kept is not None:
             separator, line_end = self._separator(rows.dialect, rows.width), rows.dialect.line_end
@@ -55,8 +54,9 @@ class DelimitedForm:
             separator, line_end = self._separator(None), b"\n"
             columns = (map(_as_cell, column) for column in sheet.own_columns(batch))
             own = _joined(zip(*columns, strict=True), separator)
+        fields = sheet.fields
         added = [
-            [_answer_text(answer, _how(answer), sheet.fields, separator) for answer in group]
+            [_answer_text(each, each and each[1].provenance, fields, separator) for each in group]
             for group in sheet.answer_lists(answers, evidence)
         ]
         return line_end.join([*map(separator.encode().join, zip(own, *added, strict=True)), b""])
@@ -100,13 +100,8 @@ def _as_cell(value: Any) -> object:
     return as_json(value).decode() if isinstance(value, dict | list) else inert(value)
 
 
-def _how(answer: Resolution | None) -> tuple[Any, ...] | None:
-    """Return what a location's equality leaves out."""
-    return answer and (answer[1].resolution_method, answer[1].confidence, answer[1].hint)
-
-
 @lru_cache(maxsize=1 << 14)
 def _answer_text(
-    answer: Resolution | None, how: object, fields: tuple[str, ...], separator: str
+    answer: Resolution | None, provenance: object, fields: tuple[str, ...], separator: str
 ) -> bytes:
     return _joined([map(inert, answer_cells(answer, fields))], separator)[0]

@@ -22,9 +22,7 @@ class JsonRowsForm:
         self.needs_details = selection.needs_details
 
     def head(self, first_chunk: Chunk) -> bytes:
-        check_distinct(
-            self._selection.sheet(getattr(first_chunk, "layout", None)).own_names, "JSON"
-        )
+        check_distinct(self._selection.sheet(first_chunk).own_names, "JSON")
         return b""
 
     def render(
@@ -33,7 +31,7 @@ class JsonRowsForm:
         answers: Sequence[Resolution | None],
         evidence: Sequence[Evidence] | None,
     ) -> bytes:
-        sheet = self._selection.sheet(getattr(batch, "layout", None))
+        sheet = self._selection.sheet(batch)
         names, columns = sheet.own_names, sheet.own_columns(batch)
         if self._selection.ids_only:
             names, columns = [*names, *sheet.added], columns + sheet.added_columns(answers, None)

@@ -108,7 +108,7 @@ class ParquetForm:
         answers: Sequence[Resolution | None],
         evidence: Sequence[Evidence] | None,
     ) -> Any:
-        sheet = self._selection.sheet(getattr(batch, "layout", None))
+        sheet = self._selection.sheet(batch)
         check_distinct(sheet.own_names, "Parquet")
         rows = getattr(batch, "rows", None)
         if isinstance(rows, ArrowRows) and sheet.kept is not None:

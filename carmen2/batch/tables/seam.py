@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from carmen2.batch.chunks import Chunk, Part
-from carmen2.batch.compression import codec_of_name
+from carmen2.batch.compression import PACKED_SUFFIX, codec_of_name
 from carmen2.batch.forms import Form
 from carmen2.batch.tables.delimited import text_chunks
 from carmen2.batch.tables.delimited_form import DelimitedForm
@@ -14,7 +14,7 @@ from carmen2.batch.tables.options import FORMATS, TableOptions
 from carmen2.batch.tables.sheets import Selection
 from carmen2.errors import OptionError
 
-_SUFFIX = re.compile(r"\.(csv|tsv|parquet|pq|jsonl?|ndjson)(?:\.(?:gz|bz2|xz|zst))?$")
+_SUFFIX = re.compile(rf"\.(csv|tsv|parquet|pq|jsonl?|ndjson)(?:{PACKED_SUFFIX})?$")
 _SYNONYMS = {"pq": "parquet", "json": "jsonl", "ndjson": "jsonl"}
 
 

@@ -9,13 +9,12 @@ from typing import Any, NamedTuple, cast
 
 import msgspec
 
-from carmen2.batch.chunks import Batch
+from carmen2.batch.chunks import Batch, Chunk
 from carmen2.batch.forms import Evidence
-from carmen2.batch.tables.batch import TableBatch
+from carmen2.batch.tables.batch import TableBatch, TableChunk
 from carmen2.batch.tables.result_columns import PREFIX, place_among, result_columns
 from carmen2.errors import InputError
 from carmen2.location import RECORD_FIELDS, Resolution
-from carmen2.posts.columns import Layout
 
 #: The columns that stand for a tweet, and where a post has them.
 _TWEET_COLUMNS = {
@@ -44,8 +43,9 @@ class Selection(NamedTuple):
     def needs_details(self) -> bool:
         return self.ids_only or not self.is_table_input
 
-    def sheet(self, layout: Layout | None) -> Sheet:
-        """Lay out the output for an input table, or for tweets."""
+    def sheet(self, source: Chunk | Batch) -> Sheet:
+        """Lay out the output for a piece of an input table, or of tweets."""
+        layout = source.layout if isinstance(source, TableChunk | TableBatch) else None
         if self.ids_only:
             if layout and not (layout.whole_tweets or layout.roles.keys() & _ID_COLUMNS):
                 raise InputError("there is no id column to export; name it with --column id=NAME")
