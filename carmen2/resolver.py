@@ -10,8 +10,8 @@ from types import ModuleType
 from typing import Any
 
 from carmen2.errors import OptionError
+from carmen2.files import PathLike
 from carmen2.gazetteer.gazetteer import Gazetteer
-from carmen2.gazetteer.opening import PathLike
 from carmen2.location import Location, Resolution
 from carmen2.posts import read_post, read_posts
 from carmen2.posts.post import Post

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from carmen2.batch.settings import STANDARD_STREAM, PathLike
+from carmen2.batch.settings import STANDARD_STREAM
 from carmen2.errors import InputError, OptionError
+from carmen2.files import PathLike
 
 _CLUTTER = ("__MACOSX", "_SUCCESS", "Thumbs.db", "desktop.ini")
 _DOCUMENT = re.compile(r"(?i)(readme|licen[cs]e|checksums?|(md5|sha\d+)sums?)(\.(txt|md|rst))?")

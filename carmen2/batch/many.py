@@ -18,8 +18,9 @@ from carmen2.batch.pool import ordered_map
 from carmen2.batch.progress import progress_bar
 from carmen2.batch.receipts import Receipts
 from carmen2.batch.resolve import FileJob, check_outputs, run_job
-from carmen2.batch.settings import STANDARD_STREAM, PathLike, Reading
+from carmen2.batch.settings import STANDARD_STREAM, Reading
 from carmen2.errors import OptionError
+from carmen2.files import PathLike
 from carmen2.resolver import Resolver, get_resolver
 
 _FORMAT = r"\.(?:(?:nd)?jsonl?|txt|csv|tsv|parquet|tar|zip|tgz)"

@@ -17,9 +17,10 @@ from carmen2.batch.forms import Form, choose_form
 from carmen2.batch.inputs import list_files
 from carmen2.batch.json.batch import Values
 from carmen2.batch.output import atomic_output, refuse_overwrite
-from carmen2.batch.settings import PathLike, Reading
+from carmen2.batch.settings import Reading
 from carmen2.batch.walk import Walk
 from carmen2.errors import InputError, OptionError
+from carmen2.files import PathLike
 from carmen2.resolver import Resolver, get_resolver
 
 _UNWRITTEN_NAME = re.compile(r"(?i)\.(zip|tgz|tar(\.\w+)?|7z|lz4|xlsx?)$")

@@ -13,9 +13,10 @@ from carmen2.batch.accounts import Account, Tally, problems_of, require_whole, t
 from carmen2.batch.chunks import Chunk
 from carmen2.batch.inputs import absolute_names, list_files
 from carmen2.batch.pool import ordered_map
-from carmen2.batch.settings import Filters, PathLike, Reading
+from carmen2.batch.settings import Filters, Reading
 from carmen2.batch.walk import Outcome, Walk, outcome_of
 from carmen2.errors import OptionError
+from carmen2.files import PathLike
 from carmen2.posts import WHO_AND_WHEN, Post, Wanted
 
 Result = TypeVar("Result")

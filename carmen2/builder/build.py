@@ -18,12 +18,12 @@ from carmen2.builder.folder import Dumps, Kind, files_in, identify
 from carmen2.builder.merge import merge as merged
 from carmen2.builder.options import Options
 from carmen2.errors import InputError, OptionError
+from carmen2.files import PathLike, replacing
 from carmen2.garbage import collection_paused
 from carmen2.gazetteer.carmen_file import read_entries
-from carmen2.gazetteer.container import FORMAT_VERSION, Bytes, Container, replacing
+from carmen2.gazetteer.container import FORMAT_VERSION, Bytes, Container
 from carmen2.gazetteer.database import Database
 from carmen2.gazetteer.entry import Entry
-from carmen2.gazetteer.opening import PathLike
 from carmen2.gazetteer.writer import compile_database
 from carmen2.location import LEVELS
 from carmen2.version import __version__
@@ -76,7 +76,7 @@ def build_database(
         "options": options._asdict(),
         "notes": dict(notes or {}),
     }
-    with replacing(out) as partial, collection_paused():
+    with replacing(out) as draft, collection_paused():
         entries = read_dumps(folder, found, options, record.setdefault("summed_populations", []))
         if merge is not None and extra is not None:
             record["merged"] = _describe(Path(merge))
@@ -87,9 +87,9 @@ def build_database(
             _counted(entries, record, progress), record, index_cities=index_cities and not is_export
         )
         if is_export:
-            write_lines(_in_memory(pieces, out), partial)
+            write_lines(_in_memory(pieces, out), draft, out.suffix)
         else:
-            with partial.open("wb") as file:
+            with draft.open("wb") as file:
                 file.writelines(pieces)
     return {"format_version": FORMAT_VERSION, **record}
 

@@ -9,11 +9,11 @@ from typing import Any
 from xopen import xopen
 
 from carmen2.errors import OptionError
-from carmen2.gazetteer.container import replacing
+from carmen2.files import PathLike, replacing
 from carmen2.gazetteer.database import Database, parent_row
 from carmen2.gazetteer.entry import AIRPORT, POSTCODE
 from carmen2.gazetteer.layout import NO_ROW
-from carmen2.gazetteer.opening import SHIPPED_DATABASE, PathLike, open_database
+from carmen2.gazetteer.opening import SHIPPED_DATABASE, open_database
 
 
 def export_database(database: PathLike | None, out: PathLike) -> int:
@@ -24,13 +24,16 @@ def export_database(database: PathLike | None, out: PathLike) -> int:
     opened = open_database(database)
     if Path(out).resolve() == (opened.path or SHIPPED_DATABASE.resolve()):
         raise OptionError(f"{out}: the export would overwrite the database")
-    return write_lines(opened, Path(out))
+    with replacing(out) as draft:
+        return write_lines(opened, draft, Path(out).suffix)
 
 
-def write_lines(database: Database, out: Path) -> int:
+def write_lines(database: Database, draft: Path, suffix: str) -> int:
+    """Write the lines to `draft`, compressed if `suffix` asks for it. Return how many."""
+    packing: Any = suffix[1:] if suffix in (".gz", ".bz2", ".xz", ".zst") else None
     # Carmen gives a name to the last of the places that bear it, so the largest come last.
     rows = database.columns()["population"].argsort(kind="stable")
-    with replacing(out) as partial, xopen(partial, "wt", encoding="ascii", threads=0) as file:
+    with xopen(draft, "wt", encoding="ascii", threads=0, format=packing) as file:
         file.writelines(f"{json.dumps(_fields(database, row))}\n" for row in rows.tolist())
     return len(rows)
 

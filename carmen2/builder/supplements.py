@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
-from carmen2.gazetteer.container import replacing
+from carmen2.files import replacing
 from carmen2.gazetteer.opening import DATA_FOLDER
 
 DIVISIONS_FILE = DATA_FOLDER / "supplement_divisions.tsv"
@@ -61,7 +61,7 @@ def read_facts(path: Path, kind: type[Facts]) -> dict[int, Facts]:
 
 def write_facts(path: Path, rows: Iterable[Facts]) -> None:
     in_order = sorted(rows, key=lambda row: row.id)
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, dialect="excel-tab", lineterminator="\n")
         writer.writerow(in_order[0].__struct_fields__)
         for row in in_order:

@@ -18,12 +18,12 @@ from __future__ import annotations
 import json
 from bisect import bisect_right
 from functools import cache
-from pathlib import Path
 from typing import Final, NamedTuple
 
 from carmen2.gazetteer.container import Container
+from carmen2.gazetteer.opening import DATA_FOLDER
 
-SHIPPED_BORDERS: Final = Path(__file__).parent.parent / "data" / "borders.c2db"
+SHIPPED_BORDERS: Final = DATA_FOLDER / "borders.c2db"
 SEA: Final = 0
 
 

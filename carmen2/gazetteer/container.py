@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import json
 import mmap
-import os
 import struct
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from carmen2.errors import DatabaseError, OptionError
+from carmen2.errors import DatabaseError
+from carmen2.files import replacing
 
 MAGIC = b"\x89carmen2"
 FORMAT_VERSION = 1
@@ -41,32 +40,9 @@ def pack(metadata: Mapping[str, Any], sections: Mapping[str, Bytes]) -> Iterator
         yield bytes(_padding(spans[name][1]))
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a path to write to, whose file takes the place of `path` only if all goes well.
-
-    Running processes keep the old file, which they have mapped.
-    """
-    if path.exists() and not path.is_file():
-        raise OptionError(f"{path}: not a file; name the file to write")
-    target = path.resolve()
-    partial = target.with_name(f".{os.urandom(4).hex()}-{path.name}")
-    try:
-        partial.touch()
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    try:
-        yield partial
-        with partial.open("rb+") as file:
-            os.fsync(file)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def save(path: Path, pieces: Iterable[Bytes]) -> None:
     """Write a file whole or not at all."""
-    with replacing(path) as partial, partial.open("wb") as file:
+    with replacing(path) as draft, draft.open("wb") as file:
         file.writelines(pieces)
 
 

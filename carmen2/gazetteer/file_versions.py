@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
 from carmen2.errors import DatabaseError
+from carmen2.files import PathLike
 
 
 class FileVersion(NamedTuple):
@@ -16,7 +16,7 @@ class FileVersion(NamedTuple):
     modified: int
 
 
-def file_version(path: str | os.PathLike[str]) -> FileVersion:
+def file_version(path: PathLike) -> FileVersion:
     resolved = Path(path).resolve()
     try:
         status = resolved.stat()

@@ -8,6 +8,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from carmen2.files import PathLike
 from carmen2.gazetteer.database import Database
 from carmen2.gazetteer.entry import (
     AIRPORT,
@@ -22,7 +23,7 @@ from carmen2.gazetteer.entry import (
 )
 from carmen2.gazetteer.layout import KIND_BITS, KIND_MASK, NO_ROW, NO_SEAT, Record
 from carmen2.gazetteer.normalise import normalise
-from carmen2.gazetteer.opening import PathLike, open_database
+from carmen2.gazetteer.opening import open_database
 from carmen2.location import LEVELS, Facts, Location, assemble
 
 T = TypeVar("T")

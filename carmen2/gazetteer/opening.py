@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from functools import cache, lru_cache
 from pathlib import Path
 
 from carmen2.errors import DatabaseError
+from carmen2.files import PathLike as PathLike
 from carmen2.gazetteer.container import MAGIC, Container
 from carmen2.gazetteer.database import Database
 from carmen2.gazetteer.file_versions import FileVersion, file_version
@@ -15,8 +15,6 @@ DATA_FOLDER = Path(__file__).parent.parent / "data"
 SHIPPED_DATABASE = DATA_FOLDER / "locations.c2db"
 #: Kept apart from it, since git hosts object to files over 50 MB.
 SHIPPED_CITY_INDEX = DATA_FOLDER / "city_index.c2db"
-
-PathLike = str | os.PathLike[str]
 
 
 def open_database(path: PathLike | None = None) -> Database:

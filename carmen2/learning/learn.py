@@ -11,8 +11,9 @@ from carmen2.batch.accounts import Account, problems_of
 from carmen2.batch.inputs import list_files
 from carmen2.batch.output import atomic_output, check_destinations, refuse_overwrite
 from carmen2.batch.scan import scan
-from carmen2.batch.settings import Filters, PathLike, Reading
+from carmen2.batch.settings import Filters, Reading
 from carmen2.errors import InputError, OptionError
+from carmen2.files import PathLike
 from carmen2.gazetteer.normalise import normalise
 from carmen2.learning.aliases import Miner
 from carmen2.location import Location

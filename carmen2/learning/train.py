@@ -10,9 +10,9 @@ from carmen2.batch.accounts import Account, problems_of
 from carmen2.batch.inputs import list_files
 from carmen2.batch.output import refuse_overwrite
 from carmen2.batch.scan import scan
-from carmen2.batch.settings import STANDARD_STREAM, Filters, PathLike, Reading
+from carmen2.batch.settings import STANDARD_STREAM, Filters, Reading
 from carmen2.errors import InputError, OptionError
-from carmen2.files import replacing
+from carmen2.files import PathLike, replacing
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.learning.homes import Users, group_by_user, tagged
 from carmen2.text.distances import Errors, measure

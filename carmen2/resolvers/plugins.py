@@ -9,8 +9,8 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from carmen2.errors import OptionError
+from carmen2.files import PathLike
 from carmen2.gazetteer.gazetteer import Gazetteer
-from carmen2.gazetteer.opening import PathLike
 from carmen2.location import Location, Resolution
 from carmen2.posts.post import Post
 from carmen2.resolvers.base import PostResolver
