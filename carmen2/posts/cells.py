@@ -6,6 +6,7 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from typing import Any
 
@@ -54,7 +55,8 @@ def number(cell: Any) -> float:
     try:
         return float(cell) if cell else math.nan
     except ValueError:
-        match = _DEGREES.fullmatch(cell.strip().replace(",", ".").replace("−", "-"))
+        plain = unicodedata.normalize("NFKC", cell).strip()  # as typed on an East Asian keyboard
+        match = _DEGREES.fullmatch(plain.replace(",", ".").replace("−", "-"))
     if not match:
         return math.nan
     return -abs(float(match[2])) if match[1] or match[3] else float(match[2])

@@ -50,7 +50,9 @@ def test_an_empty_or_impossible_point_is_no_evidence(posts_of, cell):
     assert posts_of(table({"id": "1", "coordinates": cell}))[0].point is None
 
 
-@pytest.mark.parametrize("cell", ["−118.24", "118.24° W", "(118.24)", "118.24-", "-1.1824E+02"])
+@pytest.mark.parametrize(
+    "cell", ["−118.24", "118.24° W", "(118.24)", "118.24-", "-1.1824E+02", "－１１８．２４"]
+)
 def test_ways_to_write_a_western_longitude(posts_of, cell):
     assert posts_of(table({"lat": "34.05 N", "lon": cell}))[0].point == (34.05, -118.24)
 
