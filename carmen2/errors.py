@@ -30,6 +30,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"this needs {module}; install it from your clone of carmen2 with: "
+            f"this needs the {extra} extra, since {error.name or module} is not installed. "
+            "In your clone of carmen2, run: "
             f'pip install ".[{extra}]"'
         ) from error

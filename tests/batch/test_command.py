@@ -38,6 +38,14 @@ def test_carmens_flags_and_the_summary(command):
     ]
 
 
+def test_out_names_a_file_as_in_the_other_commands(command):
+    assert command("in", "--out", "out.jsonl")[:2] == (0, "")
+    assert ids_of(Path("out.jsonl").read_bytes()) == [1, 2]
+    assert command("in", "-o", "in")[0] == 2
+    assert command("in", "a", "-o", "b")[0] == 2
+    assert command("in", "--out-dir", "a", "-o", "b")[0] == 2
+
+
 def test_another_location_file(command):
     place = {"id": 5, "city": "Baltimore", "country": "Utopia", "aliases": ["baltimore, md"]}
     Path("places.json").write_bytes(lines(place))
