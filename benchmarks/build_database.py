@@ -1,6 +1,6 @@
 """Times `carmen2 build-db` on made-up dumps of the size of GeoNames' own.
 
-    python benchmarks/build_database.py FOLDER [--scale 0.1]
+    python -m benchmarks.build_database FOLDER [--scale 0.1]
 
 The dumps are written to FOLDER (1 GB zipped) unless it already has them. Their countries and
 divisions are the shipped database's. Places are scattered around its cities, and their names
@@ -11,15 +11,13 @@ from __future__ import annotations
 
 import argparse
 import io
-import os
-import subprocess
 import sys
-import time
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from random import Random
 
+from benchmarks.timing import time_python
 from carmen2.gazetteer.entry import CITY, TRANSLATED
 from carmen2.gazetteer.opening import open_database
 
@@ -131,18 +129,13 @@ def main() -> None:
         return
     if not (args.folder / "allCountries.zip").exists():
         # In a process of its own, whose memory the build does not inherit.
-        subprocess.run([sys.executable, *sys.argv, "--generate"], check=True)
+        time_python("-m", "benchmarks.build_database", *sys.argv[1:], "--generate")
 
     out = args.folder / "locations.c2db"
-    command = ["-m", "carmen2", "build-db", "--dumps", str(args.folder), "--out", str(out)]
-    start = time.perf_counter()
-    build = subprocess.Popen([sys.executable, *command])
-    _, status, usage = os.wait4(build.pid, 0)
-    if status:
-        sys.exit("the build failed")
+    cost = time_python("-m", "carmen2", "build-db", "--dumps", args.folder, "--out", out)
     print(
-        f"{time.perf_counter() - start:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} s of CPU, "
-        f"{usage.ru_maxrss * 1024 / 1e9:.2f} GB at the peak, {out.stat().st_size / 1e6:.0f} MB"
+        f"{cost.seconds:.0f} s, {cost.cpu_seconds:.0f} s of CPU, "
+        f"{cost.megabytes * 2**20 / 1e9:.2f} GB at the peak, {out.stat().st_size / 1e6:.0f} MB"
     )
 
 

@@ -1,6 +1,6 @@
 """Time `carmen2 evaluate` on a million geotagged tweets, and extrapolate to Twitter-Global.
 
-    python benchmarks/evaluate_speed.py TWEETS... [--count 1000000] [--locations shipped]
+    python -m benchmarks.evaluate_speed TWEETS... [--count 1000000] [--locations shipped]
 
 The tweets are repeated until there are enough, in a gzipped scratch file. Each repeat has other
 users and points, and profiles and Places that no cache has seen, so that repeating gains nothing.
@@ -11,16 +11,15 @@ from __future__ import annotations
 import argparse
 import gzip
 import json
-import os
 import random
 import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
+
+from benchmarks.timing import time_python
 
 TWITTER_GLOBAL = 15_300_000
 _JITTER_DEGREES = 0.005
@@ -49,17 +48,6 @@ def write_input(paths: list[str], tweets: int, target: Path) -> None:
             file.write(json.dumps(tweet, separators=(",", ":")).encode() + b"\n")
 
 
-def measure(arguments: list[str]) -> tuple[float, float, float]:
-    """Return a command's seconds, its CPU seconds and the megabytes of its largest process."""
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "carmen2", "evaluate", "--quiet", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time carmen2 evaluate.")
     parser.add_argument("tweets", nargs="+", help="gzipped v1.1 tweets with geotags")
@@ -71,7 +59,8 @@ def main() -> None:
         if not path.exists():
             write_input(args.tweets, args.count, path)
         outputs = ["--by", "language,country,year", "--html", str(Path(folder, "page.html"))]
-        seconds, cpu, megabytes = measure([str(path), *outputs, *passed_on])
+        command = "-m", "carmen2", "evaluate", "--quiet", path, *outputs, *passed_on
+        seconds, cpu, megabytes = time_python(*command, stdout=subprocess.DEVNULL)
     minutes = seconds * TWITTER_GLOBAL / args.count / 60
     print(f"{args.count:,} tweets: {seconds:.1f} s, {cpu:.1f} CPU s, {megabytes:.0f} MB")
     print(f"{TWITTER_GLOBAL:,} tweets: {minutes:.1f} minutes")

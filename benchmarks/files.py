@@ -1,8 +1,8 @@
 """Time ``carmen2 resolve`` on a file of JSON lines, beside merely copying and parsing it.
 
-    python benchmarks/files.py TWEETS.jsonl.gz [--repeat 3] [--cases resolve,copy] [--carmen]
+    python -m benchmarks.files TWEETS.jsonl.gz [--repeat 3] [--cases resolve,copy] [--carmen]
 
-Every case runs in a fresh process, so start-up counts. Linux only, for the sake of wait4.
+Every case runs in a fresh process, so start-up counts.
 """
 
 from __future__ import annotations
@@ -10,17 +10,15 @@ from __future__ import annotations
 import argparse
 import bz2
 import io
-import os
 import shutil
 import subprocess
-import sys
 import tarfile
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
 from xopen import xopen
+
+from benchmarks.timing import Cost, time_python
 
 COPY = "import shutil, sys; shutil.copyfileobj(open(sys.argv[1], 'rb'), open(sys.argv[2], 'wb'))"
 PARSE = """import sys, {module}
@@ -58,12 +56,6 @@ CARMEN_CASES = {
 }
 
 
-class Run(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: int  # of the largest process
-
-
 def write_input(source: Path, target: Path) -> None:
     """Write the source's lines in the form that the target's name asks for."""
     with xopen(source, "rb", threads=0) as lines, xopen(target, "wb", threads=0) as out:
@@ -81,17 +73,10 @@ def write_input(source: Path, target: Path) -> None:
             shutil.copyfileobj(lines, out)
 
 
-def run(arguments: list[str], source: Path, target: Path) -> Run:
-    """Time one process."""
-    began = time.perf_counter()
-    command = [sys.executable, *arguments, str(source), str(target)]
-    process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    if status:
-        sys.exit(f"failed: {command}")
+def run(arguments: list[str], source: Path, target: Path) -> Cost:
+    cost = time_python(*arguments, source, target, stderr=subprocess.DEVNULL)
     target.unlink()
-    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)
+    return cost
 
 
 def main() -> None:
