@@ -6,7 +6,6 @@ import os
 from typing import Any, NamedTuple
 
 from carmen2.errors import OptionError
-from carmen2.files import PathLike as PathLike
 from carmen2.location import LEVELS
 from carmen2.posts import Details
 

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
 from carmen2.batch.inputs import list_files
-from carmen2.batch.output import refuse_overwrite
+from carmen2.batch.output import check_destinations, refuse_overwrite
 from carmen2.batch.settings import STANDARD_STREAM
 from carmen2.cli import options
-from carmen2.errors import OptionError
 from carmen2.evaluation.systems import CARMEN_FILES, SHIPPED, database_path
 from carmen2.evaluation.tasks import TASKS
 from carmen2.resolver import Options
@@ -91,14 +89,8 @@ def run(args: argparse.Namespace) -> int:
 def _check_outputs(outputs: list[str | None], args: argparse.Namespace) -> None:
     """Refuse now what would otherwise fail after the whole pass."""
     databases = map(database_path, args.locations or ())
-    refuse_overwrite(outputs, [*list_files(args.files), *databases, args.learned, args.text_model])
-    if outputs.count(STANDARD_STREAM) > 1:
-        raise OptionError("only one of --csv, --json and --html can be standard output")
-    for path in map(Path, filter(None, outputs)):
-        if path.is_dir():
-            raise OptionError(f"{path} is a folder; name a file to write")
-        if not path.parent.is_dir():
-            raise OptionError(f"{path}: there is no folder {path.parent}")
+    refuse_overwrite(outputs, [*list_files(args.files), *databases, *options.option_files(args)])
+    check_destinations(outputs)
 
 
 def _orders_and_options(args: argparse.Namespace) -> tuple[list[list[str]], Options]:

@@ -8,6 +8,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from carmen2.errors import OptionError
+from carmen2.location import LEVELS
 from carmen2.resolver import DEFAULT_ORDER, Resolver, get_resolver
 
 if TYPE_CHECKING:
@@ -15,6 +16,13 @@ if TYPE_CHECKING:
 
     from carmen2.batch.accounts import Account
     from carmen2.batch.settings import Filters, Reading
+
+#: The keywords of flags that each command puts in a group of its own.
+COARSEN: dict[str, Any] = {"choices": LEVELS[:-1], "help": "give nothing finer than this"}
+REPORT: dict[str, Any] = {
+    "metavar": "FILE",
+    "help": "record versions, options, counts and coverage as JSON",
+}
 
 
 def add_resolver_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,9 +69,14 @@ def resolver_from(args: argparse.Namespace) -> Resolver:
 
 def resolver_files(args: argparse.Namespace) -> list[str | None]:
     """Return the files that the resolver reads, which no output may replace."""
+    return [args.locations, *option_files(args)]
+
+
+def option_files(args: argparse.Namespace) -> list[str]:
+    """Return the learned aliases and the text model, by whichever flag they are named."""
     options = _resolver_options(args)
     named = options.get("profile", {}).get("learned"), options.get("text", {}).get("model")
-    return [args.locations, *(name for name in named if isinstance(name, str))]
+    return [name for name in named if isinstance(name, str)]
 
 
 def _resolver_options(args: argparse.Namespace) -> dict[str, dict[str, Any]]:
@@ -133,6 +146,7 @@ def filters_from(args: argparse.Namespace) -> Filters:
 
 def finish(accounts: Sequence[Account], args: argparse.Namespace) -> int:
     """Report on the inputs, on standard error, and return the exit code."""
+    from carmen2.batch.accounts import problems_of
     from carmen2.cli.summary import accounting, complaints, is_void
 
     lines = [
@@ -140,4 +154,4 @@ def finish(accounts: Sequence[Account], args: argparse.Namespace) -> int:
         *(() if args.quiet or is_void(accounts) else accounting(accounts)),
     ]
     sys.stderr.writelines(f"{line}\n" for line in lines)
-    return int(any(account.problems for account in accounts))
+    return int(bool(problems_of(accounts)))

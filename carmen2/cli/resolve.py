@@ -32,10 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("-o", "--out", metavar="PATH", help="the same as OUT")
     add("--all-evidence", action="store_true", help="also write each resolver's own answer")
-    add("--coarsen", choices=("country", "state", "county"), help="give nothing finer than this")
+    add("--coarsen", **options.COARSEN)
     add("--notices", metavar="PATH", help="keep stream notices here")
     add("--rejects", metavar="PATH", help="keep broken lines here")
-    add("--report", metavar="FILE", help="record versions, options, counts and coverage as JSON")
+    add("--report", **options.REPORT)
     table_options.add_output_arguments(parser)
 
     add = parser.add_argument_group("many files").add_argument
@@ -61,9 +61,9 @@ def run(args: argparse.Namespace) -> int:
         "partial": True,
     }
     if args.report:
-        from carmen2.study import report
+        from carmen2.study import coverage, report
 
-        settings["observer"] = report.observe
+        settings["observer"] = coverage.observe
         is_in_new_folder = args.out_dir and Path(args.report).parent == Path(args.out_dir)
         if not is_in_new_folder:
             check_destinations([args.report])

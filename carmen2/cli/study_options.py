@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 from carmen2.batch.inputs import list_files
-from carmen2.batch.output import refuse_overwrite
-from carmen2.batch.settings import STANDARD_STREAM
+from carmen2.batch.output import check_destinations, refuse_overwrite
 from carmen2.cli import options
-from carmen2.errors import OptionError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the flags that `settings_from` reads."""
     add = parser.add_argument
     add("paths", nargs="+", metavar="FILES", help="files or folders, or - for standard input")
-    add("--report", metavar="FILE", help="record versions, options, counts and coverage as JSON")
+    add("--report", **options.REPORT)
     options.add_filter_arguments(parser)
     options.add_resolver_arguments(parser)
     options.add_reading_arguments(parser)
@@ -27,11 +24,7 @@ def settings_from(args: argparse.Namespace, outputs: list[str]) -> dict[str, Any
     """Return the arguments of a study. What could not be written is refused before the work."""
     written = [*outputs, *([args.report] if args.report else [])]
     refuse_overwrite(written, [*list_files(args.paths), *options.resolver_files(args)])
-    if written.count(STANDARD_STREAM) > 1:
-        raise OptionError("only one output can go to standard output; name a file for the other")
-    for path in map(Path, written):
-        if not path.parent.is_dir():
-            raise OptionError(f"{path}: there is no folder {path.parent}")
+    check_destinations(written)
     return {
         "paths": args.paths,
         "resolver": options.resolver_from(args),

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a .csv, .tsv or .jsonl file, which may be compressed (default: print CSV)",
     )
     add("--format", choices=FORMATS, help="of standard output, or of a file without a suffix")
-    add("--coarsen", choices=("country", "state", "county"), help="give nothing finer than this")
+    add("--coarsen", **options.COARSEN)
     add(
         "--ids-only",
         action="store_true",
@@ -34,9 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Write the homes, and return the exit code."""
-    HomeTable.named(
-        args.out, args.format, args.ids_only
-    )  # a bad name fails before the work is done
+    # A bad name fails before the work is done.
+    HomeTable.named(args.out, args.format, args.ids_only)
     homes = find_homes(coarsen=args.coarsen, **study_options.settings_from(args, [args.out]))
     settled, users = homes.write(args.out, format=args.format, ids_only=args.ids_only)
     if args.report:

@@ -14,6 +14,7 @@ from carmen2.evaluation.truth import Truth, truth_of
 from carmen2.location import Resolution
 from carmen2.posts.post import Post
 from carmen2.resolver import Resolver
+from carmen2.resolvers.chain import is_sure_enough
 from carmen2.resolvers.text import TextResolver
 from carmen2.text.distances import medoid
 
@@ -73,5 +74,4 @@ def _text_step(resolver: Resolver) -> TextResolver:
 
 
 def _if_sure(answer: Resolution | None, resolver: Resolver) -> Resolution | None:
-    confidence = answer[1].confidence if answer else None
-    return answer if confidence is None or confidence >= resolver.min_confidence else None
+    return answer if answer and is_sure_enough(answer[1], resolver.min_confidence) else None

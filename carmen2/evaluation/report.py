@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from carmen2.batch.accounts import Account, total
-from carmen2.batch.output import atomic_output
-from carmen2.batch.settings import PathLike
+from carmen2.batch.output import write_output
 from carmen2.batch.tables.safe_csv import write_csv
 from carmen2.evaluation.groups import LONG_GROUPINGS, UNKNOWN, UNRESOLVED
 from carmen2.evaluation.metrics import Metrics
 from carmen2.evaluation.systems import System, labels_of
 from carmen2.evaluation.tasks import Task
 from carmen2.evaluation.totals import Totals
+from carmen2.files import PathLike
 
 _DIGITS = 6
 
@@ -122,6 +122,5 @@ def _rounded(value: float | None) -> float | None:
 
 
 def _write(path: PathLike, text: str) -> None:
-    with atomic_output(path) as file:
-        # A file's name, which labels its database, need not be valid Unicode.
-        file.write(text.encode(errors="replace"))
+    # A file's name, which labels its database, need not be valid Unicode.
+    write_output(path, [text.encode(errors="replace")])

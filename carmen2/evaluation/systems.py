@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from carmen2.errors import OptionError
-from carmen2.gazetteer.opening import PathLike
+from carmen2.files import PathLike
 from carmen2.resolver import Options, Resolver, get_resolver
 
 SHIPPED: Final = "shipped"

@@ -6,11 +6,16 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import cast
 
-from carmen2.location import Resolution
+from carmen2.location import Location, Resolution
 from carmen2.posts.post import Post
 from carmen2.resolvers.base import PostResolver
 from carmen2.resolvers.geocode import GeocodeResolver
 from carmen2.resolvers.geotag import reconcile
+
+
+def is_sure_enough(location: Location, min_confidence: float) -> bool:
+    """Whether an answer is kept. A plug-in may state no confidence; its answers are."""
+    return location.confidence is None or location.confidence >= min_confidence
 
 
 class _Geotag(PostResolver):
@@ -67,8 +72,4 @@ class Chain:
     def _improves(self, found: Resolution, best: Resolution | None) -> bool:
         if found[0] and best is not None:
             return False
-        if not self._min_confidence:
-            return True
-        # A plug-in may state no confidence; its answers are kept.
-        confidence = found[1].confidence
-        return confidence is None or confidence >= self._min_confidence
+        return not self._min_confidence or is_sure_enough(found[1], self._min_confidence)

@@ -25,7 +25,7 @@ class Codes:
     def code(self, answer: Resolution) -> str:
         """Return the string from which `answer` gives this answer back."""
         provisional, location = answer
-        how = provisional, location.resolution_method, location.confidence, location.hint
+        how = provisional, *location.provenance
         key = location.facts, how
         if (code := self._known.get(key)) is None:
             if len(self._known) == _CACHED:

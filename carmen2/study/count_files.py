@@ -9,15 +9,16 @@ from typing import Any, Final
 
 import msgspec
 
-from carmen2.batch.compression import compressed_for
-from carmen2.batch.output import atomic_output
-from carmen2.batch.settings import STANDARD_STREAM, PathLike
+from carmen2.batch.compression import PACKED_SUFFIX
+from carmen2.batch.output import write_output
+from carmen2.batch.settings import STANDARD_STREAM
 from carmen2.errors import OptionError
+from carmen2.files import PathLike
 from carmen2.study.count_table import RATE, CountTable, rate
 from carmen2.study.csv_bytes import SEPARATORS, csv_bytes
 from carmen2.study.regions import Row
 
-_SUFFIX: Final = re.compile(r"\.(csv|tsv|geojson|json|html?)(?:\.(?:gz|bz2|xz|zst))?$")
+_SUFFIX: Final = re.compile(rf"\.(csv|tsv|geojson|json|html?)(?:{PACKED_SUFFIX})?$")
 #: Degrees. Finer detail than this is not in the shipped outlines.
 _GEOJSON_TOLERANCE: Final = 0.01
 
@@ -43,8 +44,7 @@ def write_counts(table: CountTable, path: PathLike) -> None:
         from carmen2.study.map_page import map_page
 
         pieces = iter([map_page(table).encode()])
-    with atomic_output(path) as file:
-        file.writelines(compressed_for(os.fspath(path), piece) for piece in pieces)
+    write_output(path, pieces)
 
 
 def _delimited(table: CountTable, form: str) -> Iterator[bytes]:

@@ -8,8 +8,9 @@ from typing import Any, Final, NamedTuple, cast
 
 from carmen2.batch.accounts import Account
 from carmen2.batch.output import refuse_overwrite
-from carmen2.batch.settings import Filters, PathLike, Reading
+from carmen2.batch.settings import Filters, Reading
 from carmen2.errors import OptionError
+from carmen2.files import PathLike
 from carmen2.posts import Details, Post
 from carmen2.resolver import Resolver, get_resolver
 from carmen2.study.count_files import write_counts

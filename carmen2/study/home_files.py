@@ -9,11 +9,12 @@ from typing import Final, NamedTuple
 import msgspec
 
 from carmen2.batch.compression import codec_of_name, compressed_for
-from carmen2.batch.settings import STANDARD_STREAM, PathLike
+from carmen2.batch.settings import STANDARD_STREAM
 from carmen2.batch.tables.result_columns import PREFIX
 from carmen2.batch.tables.seam import format_of
 from carmen2.batch.tables.sheets import SHARED_FIELDS, answer_cells
 from carmen2.errors import OptionError
+from carmen2.files import PathLike
 from carmen2.location import RECORD_FIELDS
 from carmen2.study.csv_bytes import SEPARATORS, csv_bytes
 from carmen2.study.home_rule import Verdict
@@ -52,7 +53,9 @@ class HomeTable(NamedTuple):
     def piece(self, users: list[User]) -> tuple[bytes, int, int]:
         """Return the rows of some users, how many of them have a home, and how many they are."""
         homes = {id(home): home for _, home in users}  # many users share one, and it hashes slowly
-        ends = {key: _end(self, home, home and _how(home)) for key, home in homes.items()}
+        ends = {
+            key: _end(self, home, home and home.location.provenance) for key, home in homes.items()
+        }
         starts = self._starts(users)
         rows = [start + ends[id(user.home)] for start, user in zip(starts, users, strict=True)]
         settled = sum([home is not None for _, home in users])
@@ -95,10 +98,5 @@ class HomeTable(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 16)
-def _end(table: HomeTable, home: Verdict | None, how: object) -> bytes:
+def _end(table: HomeTable, home: Verdict | None, provenance: object) -> bytes:
     return table.end(home)
-
-
-def _how(home: Verdict) -> object:
-    """Return what the equality of locations leaves out."""
-    return home.location.resolution_method, home.location.confidence, home.location.hint

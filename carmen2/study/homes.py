@@ -9,10 +9,10 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from carmen2.batch.accounts import Account
-from carmen2.batch.annotate import Annotation
 from carmen2.batch.output import atomic_output, refuse_overwrite
 from carmen2.batch.pool import ordered_map
-from carmen2.batch.settings import Filters, PathLike, Reading
+from carmen2.batch.settings import Filters, Reading, check_coarsening
+from carmen2.files import PathLike
 from carmen2.location import Location
 from carmen2.resolver import Resolver, get_resolver
 from carmen2.resolvers.base import AMBIGUOUS, BELOW_THRESHOLD, GAP_REASONS
@@ -49,7 +49,7 @@ class Homes:
     """The homes of all users, which may be more than fit in memory. Iterate as often as needed."""
 
     def __init__(self, paths: Paths, survey: Survey, coarsen: str | None) -> None:
-        Annotation(survey.resolver, coarsen=coarsen).check()
+        check_coarsening(coarsen)
         self._survey = survey
         self._settler = Settler(survey.resolver, coarsen or "city")
         self._spool = Spool()

@@ -9,14 +9,11 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timezone
 from typing import Any, Final
 
-from carmen2.batch.accounts import Account, Tally, total
-from carmen2.batch.compression import compressed_for
-from carmen2.batch.output import atomic_output
-from carmen2.batch.settings import PathLike
+from carmen2.batch.accounts import Account, Tally, problems_of, total
+from carmen2.batch.output import write_output
+from carmen2.files import PathLike
 from carmen2.resolver import Resolver
-from carmen2.study.coverage import Case, breakdown, observe, summary
-
-__all__ = ["observe", "report_of", "write_report"]
+from carmen2.study.coverage import Case, breakdown, summary
 
 FORMAT: Final = 1
 _COUNTS: Final = ("lines", "blank", "headers", "notices", "records", "broken", "posts", "filtered")
@@ -42,7 +39,7 @@ def report_of(
         "resolver": resolver.fingerprint(),
         "database": {name: metadata[name] for name in _PROVENANCE if name in metadata},
         "options": dict(options),
-        "complete": not any(account.problems for account in accounts),
+        "complete": not problems_of(accounts),
         "inputs": [
             {"name": each.name, **_counts(each.tally, each.observed), "problems": each.problems}
             for each in accounts
@@ -62,8 +59,7 @@ def write_report(
 ) -> None:
     """Write `report_of` as JSON."""
     text = json.dumps(report_of(resolver, accounts, options, users), indent=2, default=str)
-    with atomic_output(path) as file:
-        file.write(compressed_for(str(path), f"{text}\n".encode()))
+    write_output(path, [f"{text}\n".encode()])
 
 
 def _counts(tally: Tally, cases: Mapping[Case, int]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple, cast
 
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.resolver import Resolver
+from carmen2.resolvers.chain import is_sure_enough
 from carmen2.study.claims import geotag_claim, profile_claim
 from carmen2.study.codes import Codes
 from carmen2.study.home_rule import Verdict, choose_home
@@ -63,7 +64,7 @@ class Settler(NamedTuple):
             if answer is None:
                 continue
             location = answer[1].coarsened(self.finest)
-            if location.confidence is None or location.confidence >= self.resolver.min_confidence:
+            if is_sure_enough(location, self.resolver.min_confidence):
                 home = Verdict(True, location, TEXT_RESOLVER, "", 0)
                 users[index] = users[index]._replace(home=home)
 

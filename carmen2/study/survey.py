@@ -9,8 +9,9 @@ from typing import Any, Final, NamedTuple, TypeVar
 from carmen2.batch.accounts import Account, require_whole, total
 from carmen2.batch.output import refuse_overwrite
 from carmen2.batch.scan import scan
-from carmen2.batch.settings import Filters, PathLike, Reading
+from carmen2.batch.settings import Filters, Reading
 from carmen2.errors import InputError, OptionError
+from carmen2.files import PathLike
 from carmen2.posts import WHO_AND_WHEN, Post, Wanted
 from carmen2.resolver import Resolver
 from carmen2.study.coverage import observe

@@ -145,3 +145,11 @@ def test_coverage_agrees_with_an_independent_scorer(tmp_path):
     theirs = json.loads(subprocess.check_output([*command, "--json"]))["profile: coverage"]
     ours = by_group(carmen2.evaluate(path).rows, "evidence")["with a profile"]
     assert 100 * ours["coverage"] == pytest.approx(theirs, abs=0.1)
+
+
+def test_an_output_is_compressed_if_its_name_says_so(tmp_path):
+    evaluation = carmen2.evaluate(Path(__file__).parents[2] / "data" / "sample.jsonl")
+    plain, packed = tmp_path / "rows.csv", tmp_path / "rows.csv.gz"
+    evaluation.write_csv(plain)
+    evaluation.write_csv(packed)
+    assert gzip.decompress(packed.read_bytes()) == plain.read_bytes()
