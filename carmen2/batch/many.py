@@ -13,11 +13,11 @@ from pathlib import Path
 from carmen2.batch.accounts import Account, require_whole
 from carmen2.batch.annotate import Annotation, Observer
 from carmen2.batch.compression import PACKED_SUFFIX
+from carmen2.batch.file_job import FileJob, check_outputs, run_job
 from carmen2.batch.inputs import absolute_names, as_names, list_files, size_of
 from carmen2.batch.pool import ordered_map
 from carmen2.batch.progress import progress_bar
 from carmen2.batch.receipts import Receipts
-from carmen2.batch.resolve import FileJob, check_outputs, run_job
 from carmen2.batch.settings import STANDARD_STREAM, Reading
 from carmen2.errors import OptionError
 from carmen2.files import PathLike
@@ -33,7 +33,7 @@ def resolve_files(
     out_dir: PathLike,
     resolver: Resolver | None = None,
     *,
-    reading: Reading = Reading(),  # noqa: B008
+    reading: Reading = Reading(),
     shard: tuple[int, int] = (0, 1),
     suffix: str | None = None,
     all_evidence: bool = False,

@@ -10,8 +10,8 @@ from typing import Any
 
 from carmen2.batch.accounts import Account, Tally
 from carmen2.batch.annotate import Annotation
+from carmen2.batch.file_job import FileJob
 from carmen2.batch.output import write_output
-from carmen2.batch.resolve import FileJob
 from carmen2.batch.settings import Reading
 
 _FOLDER = ".carmen2"

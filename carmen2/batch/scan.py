@@ -106,8 +106,8 @@ def scan(
     *,
     details: Wanted = False,
     raw: bool = False,
-    reading: Reading = Reading(),  # noqa: B008
-    filters: Filters = Filters(),  # noqa: B008
+    reading: Reading = Reading(),
+    filters: Filters = Filters(),
     partial: bool = False,
 ) -> Scan[Result]:
     """Call `job` on the posts of files and folders, about a megabyte of input at a time.

@@ -31,8 +31,8 @@ def evaluate(
     min_confidence: float = 0.0,
     resolvers: Mapping[str, Resolver] | None = None,
     per_user: bool = False,
-    reading: Reading = Reading(),  # noqa: B008
-    filters: Filters = Filters(),  # noqa: B008
+    reading: Reading = Reading(),
+    filters: Filters = Filters(),
     partial: bool = False,
 ) -> Evaluation:
     """Score each database in `locations` with each of `orders`, such as "profile,text".

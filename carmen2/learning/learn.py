@@ -46,8 +46,8 @@ def learn(
     *,
     min_users: int = DEFAULT_MIN_USERS,
     locations: PathLike | None = None,
-    reading: Reading = Reading(),  # noqa: B008
-    filters: Filters = Filters(),  # noqa: B008
+    reading: Reading = Reading(),
+    filters: Filters = Filters(),
     partial: bool = False,
 ) -> Learning:
     """Write to `out` what the geotagged users in `tweets` mean by their profile strings.

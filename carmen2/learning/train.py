@@ -44,8 +44,8 @@ def train(
     seed: int = 0,
     test_share: float = DEFAULT_TEST_SHARE,
     locations: PathLike | None = None,
-    reading: Reading = Reading(),  # noqa: B008
-    filters: Filters = Filters(),  # noqa: B008
+    reading: Reading = Reading(),
+    filters: Filters = Filters(),
     partial: bool = False,
 ) -> Training:
     """Train a model of the kind `model` on the geotagged users in `tweets`, and save it to `out`.

@@ -76,8 +76,8 @@ def count_by_region(
     by: str | None = None,
     country: str | None = None,
     min_count: int = 0,
-    filters: Filters = Filters(),  # noqa: B008
-    reading: Reading = Reading(),  # noqa: B008
+    filters: Filters = Filters(),
+    reading: Reading = Reading(),
     report: bool = False,
     partial: bool = False,
 ) -> Counts:

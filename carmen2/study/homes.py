@@ -108,8 +108,8 @@ def find_homes(
     resolver: Resolver | None = None,
     *,
     coarsen: str | None = None,
-    filters: Filters = Filters(),  # noqa: B008
-    reading: Reading = Reading(),  # noqa: B008
+    filters: Filters = Filters(),
+    reading: Reading = Reading(),
     report: bool = False,
     partial: bool = False,
 ) -> Homes:
