@@ -73,6 +73,8 @@ def _kind_of(dump: Dump) -> Kind | None:
     for pattern, kinds in _PUBLISHED_NAMES.items():
         if re.fullmatch(pattern, dump.path.stem):
             row = dump.first_row()
+            if row[0].startswith('"'):
+                raise InputError(f"{dump.path}: its cells are quoted; save it without quotes")
             shape = _shaped_like(row, Kind)
             # Reading it will say what is wrong with a row that is only of the right width.
             if shape in kinds or (shape is None and len(row) == _WIDTHS.get(kinds[0])):

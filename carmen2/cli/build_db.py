@@ -17,7 +17,7 @@ from carmen2.gazetteer.opening import open_database
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("building").add_argument
     add("--dumps", type=Path, metavar="DIR", help="the folder of GeoNames files, zipped or not")
-    add("--out", type=Path, metavar="PATH", help="the database to write; .json for JSON lines")
+    add("-o", "--out", type=Path, metavar="PATH", help="the database to write, or a .json export")
     add(
         "--download",
         nargs="*",
@@ -77,9 +77,9 @@ def _build(args: argparse.Namespace) -> None:
     )
     counts = record["counts"]
     print(
-        f"read {', '.join(source['file'] for source in record['sources'])}\n"
-        f"{args.out}: {counts['country']:,} countries, {counts['state']:,} states, "
-        f"{counts['county']:,} counties and {counts['city']:,} cities",
+        f"Read {', '.join(source['file'] for source in record['sources'])}.\n"
+        f"Wrote {args.out}. Countries: {counts['country']:,}, states: {counts['state']:,}, "
+        f"counties: {counts['county']:,}, cities: {counts['city']:,}.",
         file=sys.stderr,
     )
 

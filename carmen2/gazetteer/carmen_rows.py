@@ -70,6 +70,8 @@ def _parse(line: str) -> dict[str, Any]:
     trimmed = {key: v.strip() if isinstance(v, str) else v for key, v in given.items()}
     filled = {key: value for key, value in trimmed.items() if value != ""}
     row: dict[str, Any] = msgspec.to_builtins(msgspec.convert(filled, _Fields, strict=False))
+    if ("latitude" in row) != ("longitude" in row):  # half a point is none, not one on an axis
+        del row["latitude" if "latitude" in row else "longitude"]
     aliases = row.get("aliases", ())
     row["aliases"] = [aliases] if isinstance(aliases, str) else list(filter(None, aliases))
     msgspec.json.encode(row)  # refuses half of a surrogate pair, which no database can hold

@@ -81,7 +81,7 @@ def test_the_command(dumps, out, tmp_path, capsys):
     exported = tmp_path / "exported.jsonl"
     options = ["--countries", "NL,NA", "--min-population", "1000", "--export", str(exported)]
     assert main(["build-db", "--dumps", str(dumps), "--out", str(out), *options]) == 0
-    assert "2 countries, 3 states, 1 counties and 3 cities" in capsys.readouterr().err
+    assert "Countries: 2, states: 3, counties: 1, cities: 3." in capsys.readouterr().err
     assert len(exported.read_text().splitlines()) == 9
 
     assert main(["build-db", "--locations", str(out), "--info"]) == 0

@@ -78,6 +78,11 @@ def test_a_missing_folder_is_named(out, tmp_path):
     ("stem", "rows", "message"),
     [
         ("CH", [("CH", 5000, "Aarau", *[""] * 6, 47.4, 8.0, 4)], r"CH.txt: .*postal-code"),
+        (
+            "cities500",
+            [[f'"{cell}"' for cell in row] for row in TABLES["cities500"]],
+            r"cities500.txt: .*quoted",
+        ),
         ("cities500", [], r"cities500.txt: .*empty"),
         ("cities500", [("<html>",)], r"cities500.txt: .*'<html>'"),
         ("admin2Codes", TABLES["admin1CodesASCII"], r"admin2Codes.txt: .*first-level"),

@@ -35,6 +35,12 @@ def test_rows_have_numbers_and_no_blanks(write):
     assert list(read_rows(write(row))) == [expected]
 
 
+def test_half_a_point_is_no_point(write):
+    path = write({**STRELSAU, "id": 1}, {**STRELSAU, "id": 2, "city": "Zenda", "latitude": None})
+    zenda = location(path, 2)
+    assert (zenda.latitude, zenda.longitude, zenda.borrowed_coordinates) == (50, 14, True)
+
+
 def test_absent_divisions_are_made_from_the_names_on_a_row(write):
     zenda = {**STRELSAU, "id": 2, "parent_id": 77, "city": "Zenda", "latitude": 52}
     path = write({**STRELSAU, "id": 1, "parent_id": 77}, zenda)
