@@ -31,7 +31,7 @@ class Match(Struct, frozen=True, gc=False):
     hint: str | None = None
 
 
-_NO_MATCH = Match(NO_PLACE, [])
+NO_MATCH = Match(NO_PLACE, [])
 
 
 class Matcher:
@@ -48,16 +48,17 @@ class Matcher:
         self, text: str, language: Language | None = None, offset: float | None = None
     ) -> Match:
         """Return what a string means, given the hints that `hinted` takes."""
+        return self.hinted(self.match_alone(text), language, offset)
+
+    def match_alone(self, text: str) -> Match:
+        """Return what a string means by itself."""
         if len(text) > LONGEST_STRING:
-            return _NO_MATCH
+            return NO_MATCH
         spans, strays = self._scanner.scan(text)
         readings = read(spans, strays, self.lexicon.weights) if spans else []
         if self._learned:
             readings = self._learned.revise(text, readings)
-        if not readings:
-            return _NO_MATCH
-        match = Match(decide(readings, self.threshold), readings)
-        return self.hinted(match, language, offset) if language or offset is not None else match
+        return Match(decide(readings, self.threshold), readings) if readings else NO_MATCH
 
     def hinted(self, match: Match, language: Language | None, offset: float | None) -> Match:
         """Let a language and a UTC offset in seconds break a tie, if there is one."""

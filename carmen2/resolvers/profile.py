@@ -10,6 +10,7 @@ from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.gazetteer.opening import PathLike
 from carmen2.location import Location, Resolution
+from carmen2.matching.abroad import PartialMatcher, lacks_countries
 from carmen2.matching.decision import LIKELY_ENOUGH, chances, decide
 from carmen2.matching.explanation import Explanation, explain_match
 from carmen2.matching.languages import language_of
@@ -57,7 +58,7 @@ class _Reader:
     def _answer(self, text: str) -> Resolution | bool | None:
         if location := self.typed_place(text):
             return False, location
-        match = self.matcher.match(text)
+        match = self.matcher.match_alone(text)
         if match.decision.is_tie:
             if len(self._ties) >= _CACHED_TIES:
                 self._ties.clear()
@@ -68,7 +69,7 @@ class _Reader:
 
     def _hinted_answer(self, text: str, lang: str, offset: float | None) -> Resolution | None:
         matcher = self.matcher
-        match = self._ties.get(text) or matcher.match(text)
+        match = self._ties.get(text) or matcher.match_alone(text)
         location = matcher.location(matcher.hinted(match, language_of(lang), offset), "profile")
         return (False, location) if location else None
 
@@ -86,7 +87,8 @@ class _Readers:
             from carmen2.matching.learned import Learned, read_lessons
 
             lessons = Learned(read_lessons(learned.path), lexicon)
-        return _Reader(gazetteer, Matcher(lexicon, min_confidence, lessons), min_confidence)
+        kind = PartialMatcher if curated and lacks_countries(gazetteer) else Matcher
+        return _Reader(gazetteer, kind(lexicon, min_confidence, lessons), min_confidence)
 
 
 class ProfileResolver(PostResolver):
