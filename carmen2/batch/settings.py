@@ -23,6 +23,9 @@ def check_coarsening(level: str | None) -> None:
         raise OptionError(f"cannot coarsen to {level!r}; choose from {', '.join(LEVELS)}")
 
 
+EXCLUDED_SOURCES = "excluded sources"
+
+
 class Reading(NamedTuple):
     """How to read, whatever is done with the posts."""
 
@@ -67,5 +70,5 @@ class Filters(NamedTuple):
             return "retweets"
         source = details.source.casefold()
         if any(source == name.casefold() for name in self.exclude_sources):
-            return "excluded sources"
+            return EXCLUDED_SOURCES
         return None

@@ -146,12 +146,16 @@ def filters_from(args: argparse.Namespace) -> Filters:
 
 def finish(accounts: Sequence[Account], args: argparse.Namespace) -> int:
     """Report on the inputs, on standard error, and return the exit code."""
-    from carmen2.batch.accounts import problems_of
+    from carmen2.batch.accounts import problems_of, total
+    from carmen2.batch.settings import EXCLUDED_SOURCES
     from carmen2.cli.summary import accounting, complaints, is_void
 
     lines = [
         *complaints(accounts),
         *(() if args.quiet or is_void(accounts) else accounting(accounts)),
     ]
+    apps = getattr(args, "exclude_source", None)
+    if apps and not total(accounts).filtered[EXCLUDED_SOURCES]:
+        lines.append(f"--exclude-source left nothing out: check the name {' or '.join(apps)}")
     sys.stderr.writelines(f"{line}\n" for line in lines)
     return int(bool(problems_of(accounts)))

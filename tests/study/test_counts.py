@@ -159,6 +159,13 @@ def test_filters(tmp_path, capsys, unit):
     assert "1 duplicates, 2 retweets, 3 excluded sources" in capsys.readouterr().err
 
 
+def test_a_misspelt_app_is_pointed_out(tmp_path, capsys):
+    source = write(tmp_path / "t.jsonl", crowd("Tokyo", 1, source="Foursquare"))
+    for app, is_misspelt in (("Forsquare", True), ("Foursquare", False)):
+        assert run("map", source, "-q", "-o", tmp_path / "map.csv", "--exclude-source", app) == 0
+        assert (f"check the name {app}" in capsys.readouterr().err) == is_misspelt
+
+
 def test_an_empty_input_gives_zeros(tmp_path):
     rows = list(count_by_region(write(tmp_path / "t.jsonl", []), unit="users"))
     assert len(rows) > 200
