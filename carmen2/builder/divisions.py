@@ -141,6 +141,6 @@ def _parse_countries(rows: list[Row]) -> list[Division]:
 
 def _parse_divisions(rows: list[Row]) -> list[Division]:
     return [
-        Division(code, parse_id(place_id), name or ascii_name or code)
+        Division(code, parse_id(place_id), name.strip() or ascii_name or code)
         for code, name, ascii_name, place_id in rows
     ]

@@ -43,6 +43,7 @@ def test_the_same_bytes_from_another_process_folder_and_packing(dumps, out, tmp_
         lambda content: b"\xef\xbb\xbf" + content,
         lambda content: content.replace(b"\n", b"\r\n"),
         lambda content: content.removesuffix(b"\n"),
+        lambda content: content.replace(b"\tHeath\tHeath", b"\t Heath \tHeath"),
         lambda content: b"\n" + content + b"\t\t\n\n",
     ],
 )
