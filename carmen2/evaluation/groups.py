@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Final, NamedTuple
 
 from carmen2.errors import OptionError
-from carmen2.matching.languages import language_of
+from carmen2.matching.languages import language_code
 from carmen2.posts.post import Post
 
 ALL: Final = "all"
@@ -35,7 +34,7 @@ LONG_GROUPINGS: Final = ("language", "country", "year")
 
 
 def groups_of(post: Post, countrycode: str, evidence: str) -> Groups:
-    language = _language(post.lang)
+    language = language_code(post.lang)
     return Groups(
         _split(language, "en", "English"),
         _split(countrycode, "US", "US"),
@@ -50,12 +49,6 @@ def _split(code: str, chosen: str, name: str) -> str:
     if not code:
         return UNKNOWN
     return name if code == chosen else f"non-{name}"
-
-
-@lru_cache(maxsize=512)
-def _language(tag: str) -> str:
-    language = language_of(tag)
-    return language.code if language else tag.lower()
 
 
 def reported_groupings(by: str | Iterable[str]) -> tuple[str, ...]:

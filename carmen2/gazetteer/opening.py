@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from carmen2.errors import DatabaseError
-from carmen2.files import PathLike as PathLike
+from carmen2.files import PathLike
 from carmen2.gazetteer.container import MAGIC, Container
 from carmen2.gazetteer.database import Database
 from carmen2.gazetteer.file_versions import FileVersion, file_version

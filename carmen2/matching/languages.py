@@ -32,6 +32,13 @@ def language_of(tag: str) -> Language | None:
     return languages().get(_TWITTER_CODES.get(code, code))
 
 
+@lru_cache(maxsize=512)
+def language_code(tag: str) -> str:
+    """Return one code for each language: Indonesian is "in" in some formats and "id" in others."""
+    language = language_of(tag)
+    return language.code if language else tag.lower()
+
+
 @cache
 def _users_per_resident() -> dict[str, float]:
     return {

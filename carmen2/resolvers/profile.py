@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import lru_cache
 
 from carmen2.errors import OptionError
+from carmen2.files import PathLike
 from carmen2.gazetteer.file_versions import FileVersion, file_version
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
-from carmen2.gazetteer.opening import PathLike
 from carmen2.location import Location, Resolution
 from carmen2.matching.abroad import PartialMatcher, lacks_countries
 from carmen2.matching.decision import LIKELY_ENOUGH, chances, decide

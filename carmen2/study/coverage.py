@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, Final
 
 from carmen2.location import LEVELS, Location, Resolution
-from carmen2.matching.languages import language_of
+from carmen2.matching.languages import language_code
 from carmen2.posts import Post
 from carmen2.resolver import Resolver
 from carmen2.resolvers.base import GAP_REASONS
@@ -21,9 +21,7 @@ Case = tuple[str, str, str, str]
 
 @lru_cache(maxsize=512)
 def language_label(tag: str) -> str:
-    """Return one name for each language: Indonesian is "in" in some formats and "id" in others."""
-    language = language_of(tag)
-    return language.code if language else tag.lower() or UNKNOWN
+    return language_code(tag) or UNKNOWN
 
 
 def answered(lang: str, time: str, location: Location, method: str | None) -> Case:
