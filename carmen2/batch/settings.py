@@ -13,6 +13,7 @@ from carmen2.posts import Details
 STANDARD_STREAM = "-"
 #: How much input makes one task. It does not depend on the cores, so neither does the output.
 CHUNK_BYTES = 1 << 20
+EXCLUDED_SOURCES = "excluded sources"
 #: The longest JSON record. The largest pages of API v2 are a quarter of this.
 MAX_RECORD_BYTES = 16 << 20
 
@@ -21,9 +22,6 @@ def check_coarsening(level: str | None) -> None:
     """Refuse a level that does not exist."""
     if level not in (None, *LEVELS):
         raise OptionError(f"cannot coarsen to {level!r}; choose from {', '.join(LEVELS)}")
-
-
-EXCLUDED_SOURCES = "excluded sources"
 
 
 class Reading(NamedTuple):
