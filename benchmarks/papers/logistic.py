@@ -20,33 +20,36 @@ from carmen2.text.partitions import Labels
 Field = Sequence[Sequence[str]]
 
 _COSTS = (3, 10, 30)
-_RATES = (5.0, 10.0, 20.0)
+_RATES = (2.0, 5.0, 10.0, 20.0)
 _MIN_USERS = 2
 _MAX_TERMS = 100_000
-# Past this many weights, L-BFGS's history no longer fits in memory.
-_MOST_EXACT_WEIGHTS = 10_000_000
 _EPOCHS = 12
 _BATCH = 512
+_FEWEST_STEPS = 16
+# With fewer validation users, one worse epoch may be chance.
+_STEADY_USERS = 2000
 
 
 def logistic_regression(
-    fields: Sequence[Field], goal: Targets, weightings: Sequence[Sequence[float]] = ((1,),)
+    fields: Sequence[Field],
+    goal: Targets,
+    weightings: Sequence[Sequence[float]] = ((1,),),
+    is_exact: bool = False,
 ) -> Labels:
     """Classify the users that follow the training and validation users in each field.
 
     Each field is a block of TF-IDF. The validation users choose the regularisation, and which of
-    the `weightings` multiplies the blocks.
+    the `weightings` multiplies the blocks. L-BFGS (`is_exact`) is too slow for hundreds of
+    classes, so by default Adagrad is stopped early instead.
     """
     trained, known = len(goal.train), len(goal.train) + len(goal.validation)
     blocks = [TfIdf.fit(each[:trained], _MIN_USERS, _MAX_TERMS).transform(each) for each in fields]
-    size = sum(block.shape[1] for block in blocks) * len(goal.classes.centres)
     solve: Callable[[Any, Any, Targets, float], Labels]
-    solve, grid = (_exact, _COSTS) if size <= _MOST_EXACT_WEIGHTS else (_adagrad, _RATES)
+    solve, grid = (_exact, _COSTS) if is_exact else (_adagrad, _RATES)
     answers = []
     for weights, strength in product(weightings, grid):
         matrix = hstack([w * block for w, block in zip(weights, blocks, strict=True)], format="csr")
         answers.append(solve(matrix[:trained], matrix[trained:], goal, strength))
-        print(weights, strength, _accuracy(answers[-1], goal), flush=True)  # DEBUG
     return max(answers, key=lambda said: _accuracy(said, goal))[known - trained :]
 
 
@@ -61,7 +64,7 @@ def _exact(training: Any, others: Any, goal: Targets, cost: float) -> Labels:
 
 
 def _adagrad(training: Any, others: Any, goal: Targets, rate: float) -> Labels:
-    """Stop when an epoch does not help. A step touches only the terms in its batch."""
+    """Keep the best epoch. A step touches only the terms in its batch."""
     training, others = (
         hstack([part, np.full((part.shape[0], 1), 0.2)], format="csr", dtype=np.float32)
         for part in (training, others)
@@ -74,7 +77,7 @@ def _adagrad(training: Any, others: Any, goal: Targets, rate: float) -> Labels:
     best = np.zeros(others.shape[0], np.intp)
     for _ in range(_EPOCHS):
         order = random.permutation(len(goal.train))
-        for rows in np.array_split(order, 1 + len(order) // _BATCH):
+        for rows in np.array_split(order, max(1 + len(order) // _BATCH, _FEWEST_STEPS)):
             batch = training[rows]
             terms, columns = np.unique(batch.indices, return_inverse=True)
             errors = softmax(batch @ weights, axis=1)
@@ -84,7 +87,8 @@ def _adagrad(training: Any, others: Any, goal: Targets, rate: float) -> Labels:
             gradient *= (rate / np.sqrt(squares[terms]))[:, None]
             weights[terms] -= gradient
         said = (others @ weights).argmax(axis=1)
-        if _accuracy(said, goal) <= _accuracy(best, goal):
+        if _accuracy(said, goal) > _accuracy(best, goal):
+            best = said
+        elif len(goal.validation) >= _STEADY_USERS:
             break
-        best = said
     return best

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,7 +58,10 @@ def classify(data: TrainingData, users: Sequence[Example], settings: mlp.Setting
             line += f", {settings.task} right {np.mean([a == b for a, b in pairs]):.1%}"
         print(line, flush=True)
 
-    report("Logistic regression", *harness.timed(logistic_regression, [words], goal))
+    report(
+        "Logistic regression",
+        *harness.timed(partial(logistic_regression, is_exact=True), [words], goal),
+    )
     model, seconds = harness.timed(mlp.train, data, settings)
     report("MLP", model.scores([user.posts for user in users])[0].argmax(axis=1), seconds)
     harness.print_use(model, users, data)
