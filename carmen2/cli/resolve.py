@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from carmen2.batch.accounts import Account, total
+from carmen2.batch.originals import is_original
 from carmen2.batch.output import check_destinations, refuse_overwrite
 from carmen2.batch.resolve import resolve_file
 from carmen2.batch.settings import STANDARD_STREAM
@@ -93,6 +94,13 @@ def _resolve_one(
         raise OptionError("name a file of tweets, or pipe one in; --help lists the options")
     outputs = target, args.notices, args.rejects, args.report
     refuse_overwrite(outputs, [source, *options.resolver_files(args)])
+    # `resolve *.jsonl` with two matches would otherwise destroy the second.
+    reading = settings["reading"].within_task()
+    if len(args.paths) == 2 and is_original(Path(target), resolver, reading):
+        raise OptionError(
+            f"{target} holds tweets of its own: use --out-dir to resolve both files, "
+            f"or --out {target} to replace it"
+        )
     return [resolve_file(source, target, resolver, **settings)]
 
 

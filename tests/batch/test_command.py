@@ -195,3 +195,19 @@ def test_a_file_named_within_the_options_is_not_overwritten(tmp_path):
     options = json.dumps({"profile": {"learned": str(learned)}})
     assert main(["resolve", str(SAMPLE), str(learned), "--options", options]) == 2
     assert learned.read_bytes() == before
+
+
+def test_a_second_file_of_tweets_is_not_taken_for_the_output(command):
+    second = lines(tweet(3))
+    Path("second").write_bytes(second)
+    code, _, err = command("in", "second")
+    assert (code, Path("second").read_bytes()) == (2, second)
+    assert "--out-dir" in err
+    assert command("in", "--out", "second")[0] == 0
+    assert ids_of(Path("second").read_text()) == [1, 2]
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.jsonl.gz", "out.csv", "out.parquet"])
+@pytest.mark.parametrize("source", [SAMPLE, SAMPLE.with_suffix(".csv")])
+def test_an_earlier_output_is_replaced(command, source, name):
+    assert [command(source, name)[0] for _ in range(2)] == [0, 0]
