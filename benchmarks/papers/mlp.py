@@ -48,7 +48,7 @@ def classify(data: TrainingData, users: Sequence[Example], settings: mlp.Setting
 
     def divisions(points: ArrayLike) -> list[str | None]:
         places = places_at(points, data.gazetteer)
-        return [place and targets.division_of(place, settings.task) for place in places]
+        return [targets.division_of(place, settings.task) if place else None for place in places]
 
     def report(name: str, said: Labels, seconds: float) -> None:
         centres = goal.classes.centres[said]
