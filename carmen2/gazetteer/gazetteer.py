@@ -28,7 +28,7 @@ from carmen2.location import LEVELS, Facts, Location, assemble
 
 T = TypeVar("T")
 
-_CACHED_LOCATIONS = 1 << 16
+_CACHED_LOCATIONS = 1 << 14
 _COUNTY_FIPS_DIGITS = 5
 
 

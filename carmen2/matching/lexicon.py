@@ -19,7 +19,7 @@ from carmen2.matching.regions import with_regions
 from carmen2.matching.senses import Sense, SenseMaker
 from carmen2.matching.weights import WEIGHTS, Weights
 
-_CACHED_TERMS = 1 << 16
+_CACHED_TERMS = 40_000
 _LONGEST_INITIALS = 2
 _LONGEST_NAME = 80
 # Not kana or Hangul, and with another letter to follow; or the first of a run of katakana.

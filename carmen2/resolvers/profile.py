@@ -31,8 +31,9 @@ from carmen2.resolvers.geocode import GeocodeResolver
 
 HINTS = ("none", "language", "all")
 
-_CACHED_STRINGS = 1 << 17
-_CACHED_TIES = 1 << 14
+# Full caches and the mapped database together stay under 250 MB.
+_CACHED_STRINGS = 1 << 16
+_CACHED_TIES = 1 << 13
 
 
 class _Reader:
