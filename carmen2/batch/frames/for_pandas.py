@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from carmen2.batch.tables.result_columns import place_among, result_columns
 
 # Plain int64 and bool have no missing value, and ids must not turn into floats.
 _TYPES = {int: "Int64", bool: "boolean", float: "float64"}
+_THREADS = 2
 
 
 class PandasSource:
@@ -52,11 +54,13 @@ def located(frame: Any, request: Request) -> Any:
 def as_frame(found: Iterable[Coded], prefix: str, index: Any = None) -> Any:
     """Return our columns alone."""
     kinds = result_columns(prefix)
-    columns = {
-        name: _array(values, kind).take(codes)
-        for (name, kind), (values, codes) in zip(kinds.items(), found, strict=True)
-    }
-    return pd.DataFrame(columns, index, copy=False)
+    # Spreading text over the rows takes as long as finding the answers, and needs no GIL.
+    with ThreadPoolExecutor(_THREADS) as threads:
+        columns = {
+            name: threads.submit(_array(values, kind).take, codes)
+            for (name, kind), (values, codes) in zip(kinds.items(), found, strict=True)
+        }
+    return pd.DataFrame({name: each.result() for name, each in columns.items()}, index, copy=False)
 
 
 def _array(cells: Sequence[Any], kind: type) -> Any:
