@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from carmen2.errors import OptionError
 from carmen2.files import PathLike
+from carmen2.garbage import collection_paused
 from carmen2.gazetteer.file_versions import FileVersion, file_version
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
@@ -80,6 +81,7 @@ class _Readers:
         self._gazetteer = gazetteer
         self.get = lru_cache(8)(self._build)
 
+    @collection_paused()
     def _build(self, min_confidence: float, curated: bool, learned: FileVersion | None) -> _Reader:
         gazetteer = self._gazetteer
         lexicon = gazetteer.derived(Lexicon) if curated else Lexicon(gazetteer, use_curated=False)
