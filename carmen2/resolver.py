@@ -12,6 +12,7 @@ from typing import Any
 from carmen2.errors import OptionError
 from carmen2.files import PathLike
 from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.gazetteer.opening import is_compiled
 from carmen2.location import Location, Resolution
 from carmen2.posts import read_post, read_posts
 from carmen2.posts.post import Post
@@ -72,13 +73,13 @@ class Resolver(AbstractResolver):
 
         As in Carmen, a JSON-lines file loaded after another database adds to that one.
         """
-        opened = Gazetteer.open(location_file)
-        is_another = opened.database is not self.gazetteer.database
-        if self._has_loaded and is_another and opened.database.metadata.get("carmen_file"):
-            self._add_rows(Path(location_file or ""))
-            return
+        if location_file is not None and self._has_loaded:
+            path = Path(location_file).resolve()
+            if path != self.gazetteer.database.path and not is_compiled(location_file):
+                self._add_rows(Path(location_file))
+                return
         added = list(self.gazetteer.added.values())
-        self._use(opened)
+        self._use(Gazetteer.open(location_file))
         self._has_loaded = True
         for location in added:
             self.add_location(location)
@@ -114,10 +115,11 @@ class Resolver(AbstractResolver):
             for record in records
             for post in read_posts(record, details=self.needs_details, raw=self.needs_raw)
         )
-        if not self.needs_details:
+        if self.needs_details:
+            while batch := list(islice(posts, _TEXT_BATCH)):
+                yield from self.resolve_posts(batch)
+        else:
             yield from map(self.resolve_post, posts)
-        while batch := list(islice(posts, _TEXT_BATCH)):
-            yield from self.resolve_posts(batch)
 
     def resolve_post(self, post: Post) -> Resolution | None:
         """Resolve evidence that has already been read from a record."""
@@ -157,7 +159,8 @@ class Resolver(AbstractResolver):
     def _add_rows(self, path: Path) -> None:
         from carmen2.gazetteer.carmen_rows import read_rows
 
-        for row in read_rows(path):
+        # Read it all first, so that a bad line adds nothing.
+        for row in list(read_rows(path)):
             self.add_location(Location(known=True, **row))
 
     def _use(self, gazetteer: Gazetteer) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -21,8 +23,20 @@ def open_database(path: PathLike | None = None) -> Database:
     """Open the shipped database, a compiled one or a location file of Carmen's."""
     if path is None:
         return _open_shipped()
-    try:
+    with _named_errors(path):
         return _open(file_version(path))
+
+
+def is_compiled(path: PathLike) -> bool:
+    """Whether a file is a compiled database, and not a location file of Carmen's."""
+    with _named_errors(path), Path(path).open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
+@contextmanager
+def _named_errors(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise DatabaseError(f"{path}: {error.strerror or error}") from error
 
@@ -40,9 +54,8 @@ def _open_shipped() -> Database:
 @lru_cache(maxsize=8)
 def _open(version: FileVersion) -> Database:
     path = version.path
-    with path.open("rb") as file:
-        if file.read(len(MAGIC)) == MAGIC:
-            return _open_compiled(path)
+    if is_compiled(path):
+        return _open_compiled(path)
 
     from carmen2.gazetteer.carmen_file import read_entries
     from carmen2.gazetteer.writer import compile_database

@@ -18,8 +18,6 @@ from carmen2.matching.languages import twitter_use
 from carmen2.matching.namesakes import overshadowed
 from carmen2.matching.weights import Weights
 
-__all__ = ["CODES", "Sense", "SenseMaker", "score_of"]
-
 # A place's name is about this much rarer, in zipf, than its Twitter users are many.
 _NAME_TO_USERS: Final = {"primary": 1.4, "translated": 2.0, "other_script": 2.0, "curated": 2.4}
 _RARE_WORD: Final = 2.5
