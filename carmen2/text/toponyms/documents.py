@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from math import exp, log10
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -60,11 +60,16 @@ def find_places(
     if spans is not None:
         return _marked(text, _checked(spans, len(document)), parser, language)
     names = parser.all_names(text, language)
-    resolve_names(names, list(map(credence, names)), text, parser, language)
+    credences = list(map(credence, names))
+    if len(names) < 2 and sum(credences) < _LIKELY_A_PLACE:  # and nothing can bear it out
+        return []
+    resolve_names(names, credences, text, parser, language)
+    if len(names) > 1:
+        credences = list(map(credence, names))
     return [
         mention
-        for name in names
-        if name.spots[0].use != PEOPLE and (sure := credence(name)) >= _LIKELY_A_PLACE
+        for name, sure in zip(names, credences, strict=True)
+        if name.spots[0].use != PEOPLE and sure >= _LIKELY_A_PLACE
         for mention in _mentions(text, name, sure, parser)
     ]
 
@@ -174,12 +179,16 @@ def resolve_names(
     is_local = exp(FAME.local + FAME.local_word * local_words)
     for name in names:
         candidates = name.options.candidates
+        if len(candidates) == 1:
+            name.chances = [1.0]
+            continue
         others = len(countries - {candidates[0].row})
         local = is_local * exp(FAME.country_named * min(others, 2))
         is_dateline = name.marks[0] is UPPER and len(name.key) > 4
+        likelier = [each.row for each in candidates[:3] if each.kind in _OWN_NAMES]
         odds = []
         for each in candidates:
-            fame = exp(_fame(each, candidates, spoken))
+            fame = exp(_fame(each, candidates, likelier, spoken))
             if each.record.level > STATE:
                 fame *= exp(FAME.dateline) if is_dateline else 1.0
                 if each.record.country in spoken or not spoken:
@@ -190,7 +199,13 @@ def resolve_names(
     resolve_together(names, credences, parser.places, locality)
 
 
-def _fame(candidate: Candidate, namesakes: Sequence[Candidate], spoken: Sequence[int]) -> float:
+def _fame(
+    candidate: Candidate,
+    namesakes: Sequence[Candidate],
+    likelier: Sequence[int],
+    spoken: Sequence[int],
+) -> float:
+    """`likelier` has the rows of the first few namesakes whose own name it is."""
     k, record, kind = FAME, candidate.record, candidate.kind
     people = people_of(record)
     if record.level == CITY and kind not in _OWN_NAMES:  # Hong Kong is seldom called Victoria
@@ -208,7 +223,8 @@ def _fame(candidate: Candidate, namesakes: Sequence[Candidate], spoken: Sequence
             fame += k.main_country_state if record.level == STATE else k.main_country
         elif record.country not in spoken:
             fame += k.foreign
-    if _gives_way(candidate, namesakes, spoken):
+    is_in_namesake = record.level != COUNTRY and record.country in likelier  # Singapore
+    if is_in_namesake or (record.level == STATE and _gives_way(candidate, namesakes, spoken)):
         return fame + k.alternate
     if kind in _OWN_NAMES:
         return fame
@@ -217,14 +233,8 @@ def _fame(candidate: Candidate, namesakes: Sequence[Candidate], spoken: Sequence
 
 
 def _gives_way(candidate: Candidate, namesakes: Sequence[Candidate], spoken: Sequence[int]) -> bool:
-    """Whether a name rather means a namesake inside the candidate or around it."""
+    """Whether a state's name rather means a namesake inside it."""
     record, best = candidate.record, namesakes[0]
-    if record.level != COUNTRY and any(
-        each.row == record.country and each.kind in _OWN_NAMES for each in namesakes[:3]
-    ):
-        return True  # Singapore
-    if record.level != STATE:
-        return False
     if best.record.level == CITY:  # Madrid. New York is either.
         return best.record.state == candidate.row and record.country not in spoken[:1]
     # For profiles the tables round "Cumbria" up to England, but prose means the county.
@@ -358,11 +368,13 @@ class Scope(NamedTuple):
     score: float
 
 
-def _lineage(location: Location) -> Iterator[Location]:
-    """Yield a place and the divisions around it."""
+def _lineage(location: Location) -> list[Location]:
+    """Return a place and the divisions around it."""
+    lineage = []
     while location.level in LEVELS:
-        yield location
+        lineage.append(location)
         location = location.parent()
+    return lineage
 
 
 def scopes(mentions: Iterable[Mention]) -> list[Scope]:
@@ -370,21 +382,26 @@ def scopes(mentions: Iterable[Mention]) -> list[Scope]:
 
     This is the focus scoring of Web-a-Where (Amitay et al. 2004).
     """
-    scores: dict[Location, float] = defaultdict(float)
-    for mention in mentions:
-        for steps, place in enumerate(_lineage(mention.location)):
-            scores[place] += mention.confidence**2 * _DECAY**steps
+    scores = _scores((mention, _lineage(mention.location)) for mention in mentions)
     return sorted(map(Scope._make, scores.items()), key=lambda scope: -scope.score)
+
+
+def _scores(lineages: Iterable[tuple[Mention, list[Location]]]) -> dict[Location, float]:
+    scores: dict[Location, float] = {}
+    for mention, lineage in lineages:
+        for steps, place in enumerate(lineage):
+            scores[place] = scores.get(place, 0.0) + mention.confidence**2 * _DECAY**steps
+    return scores
 
 
 def scope(mentions: Sequence[Mention]) -> Location | None:
     """Return the best scope. Its confidence is the share of the mentions that agree with it."""
-    ranked = scopes(mentions)
-    if not ranked:
+    lineages = [(mention, _lineage(mention.location)) for mention in mentions]
+    scores = _scores(lineages)
+    if not scores:
         return None
-    best = ranked[0].location
-    around = set(_lineage(best))
-    agreeing = [m for m in mentions if m.location in around or best in _lineage(m.location)]
-    sureness = max(mention.confidence for mention in agreeing)
-    share = sum(m.confidence for m in agreeing) / (sum(m.confidence for m in mentions) or 1)
-    return best.found_by("text", round(sureness * share, 3))
+    best = max(scores.items(), key=itemgetter(1))[0]
+    around = next(own[own.index(best) :] for _, own in lineages if best in own)
+    agreeing = [m.confidence for m, own in lineages if best in own or m.location in around]
+    share = sum(agreeing) / (sum(m.confidence for m in mentions) or 1)
+    return best.found_by("text", round(max(agreeing) * share, 3))

@@ -15,8 +15,10 @@ from carmen2.matching import tables
 _LETTERS = rf"(?:[^\W_{UNSPACED}]+|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff]+)+"
 # "U.S.", "U.S" and the word "&".
 _INITIALS = r"&(?<= &)(?= )|(?:[A-Za-z]\.){2,}(?:[A-Z]\b)?|[A-Z]\.[A-Z]\b"
+# The commonest case comes first only for speed.
 _split = re.compile(
-    rf"(?! )(https?://\S+|@\w+|{_INITIALS}|#?{_LETTERS}(?:['’]{_LETTERS})*|#?[{UNSPACED}]+)"
+    rf"(?! )([A-Za-z]+(?= )|https?://\S+|@\w+|{_INITIALS}"
+    rf"|#?{_LETTERS}(?:['’]{_LETTERS})*|#?[{UNSPACED}]+)"
 ).split
 _split_ascii = re.compile(
     rf"(?! )(https?://\S+|@\w+|{_INITIALS}|#?[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*)"
