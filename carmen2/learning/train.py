@@ -52,7 +52,7 @@ MOST_UNTAGGED_POSTS = 1_000_000
 # Some homes are stored as the centres of classes, so none is kept finer than a kilometre.
 _HOME_DECIMALS = 2
 # Short numbers are times and counts, as in "dinner @7".
-_MENTIONED_NUMBER = re.compile(r"(?<!\w)@(\d{5,})\b")
+_MENTIONED_NUMBER = re.compile(r"@(?<!\w@)(\d{5,})\b")
 
 
 class Errors(NamedTuple):

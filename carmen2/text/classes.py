@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,21 +24,33 @@ def kd_cells(points: ArrayLike, cell_size: int, widest: float = 360.0) -> Labels
     """Halve cells along their longer side until none holds more than `cell_size` points
     or is more than `widest` degrees across.
     """
-    degrees = np.asarray(points, float).reshape(-1, 2)
-    labels = np.zeros(len(degrees), np.intp)
-    pending, cells = [np.arange(len(degrees))], 0
+    return numbered(list(kd_groups(points, cell_size, widest)))
+
+
+def kd_groups(points: ArrayLike, cell_size: int, widest: float) -> Iterator[NDArray[np.intp]]:
+    """Yield the numbers of the points in each of the `kd_cells`."""
+    degrees = np.asarray(points, float).reshape(-1, 2).T.copy()
+    pending = [np.arange(degrees.shape[1])]
     while pending:
         members = pending.pop()
-        extent = np.ptp(degrees[members], axis=0)
-        if (len(members) <= cell_size and extent.max() <= widest) or not extent.any():
-            labels[members] = cells
-            cells += 1
-            continue
-        values = degrees[members, extent.argmax()]
+        own = degrees.take(members, axis=1)
+        lows, highs = own.min(axis=1).tolist(), own.max(axis=1).tolist()
+        axis = int(highs[1] - lows[1] > highs[0] - lows[0])
+        values, low, high = own[axis], lows[axis], highs[axis]
         is_crowded = len(members) > cell_size
-        middle = np.median(values) if is_crowded else (values.min() + values.max()) / 2
-        lower = values <= middle if middle < values.max() else values < middle
+        if low == high or not (is_crowded or high - low > widest):
+            yield members
+            continue
+        middle = np.median(values) if is_crowded else (low + high) / 2
+        lower = values <= middle if middle < high else values < middle
         pending += [members[~lower], members[lower]]
+
+
+def numbered(groups: Sequence[NDArray[np.intp]]) -> Labels:
+    """Return the number of each point's group."""
+    labels = np.zeros(sum(map(len, groups)), np.intp)
+    for number, members in enumerate(groups):
+        labels[members] = number
     return labels
 
 
@@ -54,8 +66,10 @@ _NO_ID = -1
 def places_at(points: ArrayLike, gazetteer: Gazetteer) -> list[Location | None]:
     """Return the city at each point, or the division where none is near."""
     decide = atlas_of(gazetteer.database).decide
-    rows = (decide(*point)[0] for point in np.asarray(points, float).reshape(-1, 2).tolist())
-    return [None if row == NO_ROW else gazetteer.location(row) for row in rows]
+    pairs = list(map(tuple, np.asarray(points, float).reshape(-1, 2).tolist()))
+    rows = {point: decide(*point)[0] for point in dict.fromkeys(pairs)}
+    places = {row: gazetteer.location(row) for row in set(rows.values()) - {NO_ROW}}
+    return [places.get(rows[point]) for point in pairs]
 
 
 class PlaceClasses(NamedTuple):

@@ -38,7 +38,7 @@ class Kind(NamedTuple):
     """
 
     module: str
-    #: Whether it needs PyTorch. All need scikit-learn to train.
+    #: Whether it needs PyTorch. All need the train extra.
     is_neural: bool = False
 
 
@@ -64,8 +64,7 @@ def _module(kind: str) -> Any:
 
 def read_settings(kind: str, given: Mapping[str, Any]) -> Any:
     """Return a kind's `Settings`. Values may be text, as on a command line; lists have commas."""
-    settings = _module(kind).Settings  # first, as the neural extra includes the other
-    import_extra("sklearn", "train")
+    settings = _module(kind).Settings
     defaults = dataclasses.asdict(settings())
     values = {}
     for name, value in given.items():

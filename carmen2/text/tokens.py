@@ -23,7 +23,9 @@ _TOKEN = re.compile(rf"[{_SINGLE}]|[^\W{_SINGLE}]+|{_FLAG}|[@$\U0001f300-\U0001f
 
 _LINK_OR_AT = re.compile(r"https?://\S+|@\w+")
 _PAIRED = f"{_SINGLE}\u1000-\u109f\u1780-\u17ff\u3005\uac00-\ud7af"
-_WORD = re.compile(rf"[^\W{_PAIRED}](?:[^\W{_PAIRED}]|[\u0900-\u0dff])*|{_FLAG}")
+_WORD = re.compile(rf"[^\W{_PAIRED}]+(?:[\u0900-\u0dff][^\W{_PAIRED}]*)*|{_FLAG}")
+_ASCII_WORD = re.compile("[a-z0-9_]+")
+_ANY_PAIRED = re.compile(f"[{_PAIRED}]")
 _PAIR = re.compile(f"(?=([{_PAIRED}]{{2}}))")
 
 
@@ -35,8 +37,10 @@ def tokens(text: str) -> list[str]:
 def paired_tokens(text: str) -> list[str]:
     """Return the words for `ours`, which reads scripts without spaces as overlapping pairs."""
     plain = _LINK_OR_AT.sub(" ", text).lower()
+    if plain.isascii():
+        return _ASCII_WORD.findall(plain)
     found: list[str] = _WORD.findall(plain)
-    return found if plain.isascii() else found + _PAIR.findall(plain)
+    return found + _PAIR.findall(plain) if _ANY_PAIRED.search(plain) else found
 
 
 def handle_of(name: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, count, repeat
 from typing import Any
 
 import numpy as np
@@ -32,13 +32,8 @@ class Vocabulary:
         cls, documents: Iterable[Iterable[str]], fewest: int = 1, most: int | None = None
     ) -> Vocabulary:
         """Return the `most` commonest words of those in at least `fewest` documents."""
-        return cls.of_counts(Counter(chain.from_iterable(map(set, documents))), fewest, most)
-
-    @classmethod
-    def of_counts(
-        cls, counts: Mapping[str, int], fewest: int = 1, most: int | None = None
-    ) -> Vocabulary:
-        words = sorted(word for word, count in counts.items() if count >= fewest)
+        counts = Counter(chain.from_iterable(map(set, documents)))
+        words = sorted(word for word, times in counts.items() if times >= fewest)
         return cls(sorted(words, key=counts.__getitem__, reverse=True)[:most])
 
     def __len__(self) -> int:
@@ -55,12 +50,16 @@ class Vocabulary:
         column_of = self._columns.get
         return [column_of(word, UNKNOWN - RESERVED) + RESERVED for word in words]
 
+    def columns(self, words: Iterable[str]) -> NDArray[np.int32]:
+        """Return the number of each word, or -1."""
+        return np.fromiter(map(self._columns.get, words, repeat(-1)), np.int32)
+
     def matrix(self, bags: Sequence[Mapping[str, int]]) -> Sparse:
         """Return a row for each bag. A token counts 1, plus the log of how often it occurs."""
-        column_of = self._columns.get
-        columns = np.array([column_of(token, -1) for bag in bags for token in bag], np.int64)
-        counts = np.array([count for bag in bags for count in bag.values()], np.float32)
-        rows = np.repeat(np.arange(len(bags)), np.array([len(bag) for bag in bags], np.int64))
+        sizes = np.fromiter(map(len, bags), np.int64, len(bags))
+        columns = self.columns(chain.from_iterable(bags))
+        counts = np.fromiter(chain.from_iterable(bag.values() for bag in bags), np.float32)
+        rows = np.repeat(np.arange(len(bags)), sizes)
         known = columns >= 0
         entries = 1 + np.log(counts[known]), (rows[known], columns[known])
         return sparse.csr_matrix(entries, (len(bags), len(self)), np.float32)
@@ -68,16 +67,21 @@ class Vocabulary:
 
 def stacked(parts: Sequence[tuple[Sequence[str], Sparse]]) -> tuple[Vocabulary, Sparse]:
     """Join matrices that each have their own words, under all the words, commonest first."""
-    counts: dict[str, int] = defaultdict(int)
-    for words, matrix in parts:
-        for word, count in zip(words, matrix.getnnz(axis=0).tolist(), strict=True):
-            counts[word] += count
-    vocabulary = Vocabulary.of_counts(counts)
-    blocks = []
-    for words, matrix in parts:
-        columns = np.array(vocabulary.encode(words), np.int32) - RESERVED
-        entries = matrix.data, columns[matrix.indices], matrix.indptr
-        blocks.append(sparse.csr_matrix(entries, (matrix.shape[0], len(vocabulary))))
+    # Looking words up is most of the work, so each is numbered once, as it comes.
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    found = [np.fromiter(map(numbers.__getitem__, own), np.int32) for own, _ in parts]
+    entries = [own[matrix.indices] for own, (_, matrix) in zip(found, parts, strict=True)]
+    words = list(numbers)
+    counts = np.bincount(np.concatenate(entries), minlength=len(words))
+    order = np.array(sorted(np.flatnonzero(counts).tolist(), key=words.__getitem__), np.intp)
+    order = order[np.argsort(-counts[order], kind="stable")]
+    columns = np.zeros(len(words), np.int32)
+    columns[order] = np.arange(len(order))
+    blocks = [
+        sparse.csr_matrix((matrix.data, columns[own], matrix.indptr), (matrix.shape[0], len(order)))
+        for own, (_, matrix) in zip(entries, parts, strict=True)
+    ]
+    vocabulary = Vocabulary(map(words.__getitem__, order.tolist()))
     return vocabulary, sparse.vstack(blocks, "csr").sorted_indices()
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from carmen2.errors import InputError
-from carmen2.text.classes import Labels, PlaceClasses, kd_cells
+from carmen2.text.classes import Labels, PlaceClasses, kd_groups, numbered
 from carmen2.text.ours.evidence import Evidence, gather, gather_links
-from carmen2.text.ours.model import CombinedModel, fit_weights, load
+from carmen2.text.ours.model import CombinedModel, load
 from carmen2.text.ours.sources import SOURCES, ClassMap, Sources, Space, UserMatrices
+from carmen2.text.ours.weighing import fit_weights
 from carmen2.text.protocol import Example, Timeline, TrainingData, progress_bar
 from carmen2.text.tokens import handle_of
 from carmen2.text.vocabulary import Vocabulary, stacked
@@ -89,7 +90,7 @@ def _read(
 
     def read(some: Sequence[Example | Timeline]) -> tuple[UserMatrices, list[str], list[str]]:
         users = list(map(evidence_of, some))
-        tokens = Vocabulary(token for user in users for token in chain(user.words, user.traits))
+        tokens = Vocabulary(chain.from_iterable(chain(u.words, u.traits) for u in users))
         named = (name for user in users for name in (user.handle, *user.mentions))
         handles = Vocabulary(filter(None, named) if settings.mentions else ())
         return UserMatrices.of(users, tokens, handles, class_map), tokens.words, handles.words
@@ -139,6 +140,7 @@ def _held_out_scores(
 def _cells(homes: list[tuple[float, float]], most: int) -> Labels:
     """Return cells that are small both in users and in area, and no more than `most`."""
     size, degrees = max(_SMALLEST_CELL, int(len(homes) ** 0.5 / 3)), _WIDEST_CELL_DEGREES
-    while (labels := kd_cells(homes, size, degrees)).max() >= most:
+    points = np.array(homes)
+    while len(groups := list(islice(kd_groups(points, size, degrees), most + 1))) > most:
         size, degrees = int(size * 1.3) + 1, degrees * 1.15
-    return labels
+    return numbered(groups)

@@ -22,7 +22,7 @@ from carmen2.text.toponyms.geoparser import places_in_prose
 PLACE_SOURCES = ("posts", "profile", "description")
 
 _FAINT = 0.03
-_MENTION = re.compile(r"(?<!\w)@(\w+)")
+_MENTION = re.compile(r"@(?<!\w@)(\w+)")
 _HOUR = re.compile(r"T(\d\d)")
 
 
@@ -49,10 +49,10 @@ def gather(posts: Timeline, gazetteer: Gazetteer, uses_retweets: bool = False) -
         ],
     }
     traits = {trait for post in posts for trait in _traits(post)}
-    traits.update(
-        f"profile:{word}" for text in profiles for word in (text.lower(), *paired_tokens(text))
-    )
-    traits.update(f"description:{word}" for text in descriptions for word in paired_tokens(text))
+    for text in profiles:
+        traits.update([f"profile:{word}" for word in (text.lower(), *paired_tokens(text))])
+    for text in descriptions:
+        traits.update([f"description:{word}" for word in paired_tokens(text)])
     words = Counter(paired_tokens("\n".join(dict.fromkeys(texts))))
     return Evidence(words, traits, *_links(posts), places)
 

@@ -10,49 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
 
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.sphere import kilometres
 from carmen2.location import Location
-from carmen2.text.classes import Labels, PlaceClasses
+from carmen2.text.classes import PlaceClasses
 from carmen2.text.default import DefaultModel, country_by_language
 from carmen2.text.ours.evidence import Evidence, gather
 from carmen2.text.ours.sources import ClassMap, Regression, Sources, Space, UserMatrices
+from carmen2.text.ours.weighing import probabilities
 from carmen2.text.protocol import Timeline
 from carmen2.text.territory import Territory
 from carmen2.text.trained import ModelState, TrainedModel
 from carmen2.text.vocabulary import Sparse, Vocabulary
-
-# Holds the weights of a small training set near zero, where the model falls back on the prior.
-_PENALTY = 0.5
-
-
-def probabilities(scores: NDArray[Any], weights: NDArray[Any], prior: NDArray[Any]) -> Any:
-    """`scores` are by source, user and class."""
-    logits = np.tensordot(weights.astype(np.float32), scores, 1) + np.log(prior, dtype=np.float32)
-    return softmax(logits, axis=1)
-
-
-def fit_weights(scores: NDArray[Any], labels: Labels, prior: NDArray[Any]) -> NDArray[np.float64]:
-    """Return the likeliest weights, given the scores of users whom no source has seen."""
-    users = np.arange(len(labels))
-    observed = scores[:, users, labels].sum(axis=1, dtype=np.float64)
-    flat = scores.reshape(len(scores), -1)
-    offsets = np.log(prior, dtype=np.float32)
-
-    def loss(weights: NDArray[np.float64]) -> tuple[float, Any]:
-        logits = (weights.astype(np.float32) @ flat).reshape(len(labels), -1) + offsets
-        logs = log_softmax(logits, axis=1)
-        value = _PENALTY * weights @ weights - logs[users, labels].sum(dtype=np.float64)
-        slope = 2 * _PENALTY * weights + flat @ np.exp(logs).ravel() - observed
-        return value / len(labels), slope / len(labels)
-
-    found = minimize(loss, np.zeros(len(scores)), jac=True, method="L-BFGS-B", tol=1e-6)
-    weights: NDArray[np.float64] = found.x
-    return weights
-
 
 _USERS_AT_ONCE = 128
 # A town that the user names replaces the centre of a class that is this near.

@@ -54,15 +54,25 @@ class ClassMap:
 
     def place_votes(self, named: Sequence[Sequence[tuple[Location, float]]]) -> Sparse:
         """Return each user's votes for the classes of the places that they name."""
-        votes = np.zeros((len(named), len(self.prior)), np.float32)
+        users: list[int] = []
+        weights: list[float] = []
+        votes: list[Votes] = []
         for user, places in enumerate(named):
             odds: dict[Location, float] = defaultdict(float)
             for place, chance in places:
                 odds[place] += chance**2 / (1.1 - chance)
-            for place, weight in odds.items():
-                columns, shares = self.votes_of(place)
-                votes[user, columns] += weight * shares
-        return sparse.csr_matrix(votes)
+            users += [user] * len(odds)
+            weights += odds.values()
+            votes += map(self.votes_of, odds)
+        shape = len(named), len(self.prior)
+        if not votes:
+            return sparse.csr_matrix(shape, dtype=np.float32)
+        sizes = [len(columns) for columns, _ in votes]
+        columns, shares = map(np.concatenate, zip(*votes, strict=True))
+        cells, which = np.unique(np.repeat(users, sizes) * shape[1] + columns, return_inverse=True)
+        sums = np.zeros(len(cells), np.float32)
+        np.add.at(sums, which, np.repeat(weights, sizes) * shares)
+        return _pruned(sparse.csr_matrix((sums, np.divmod(cells, shape[1])), shape), 0)
 
     def _votes_of(self, place: Location) -> Votes:
         """A town votes for the nearest class, if any is near, and a division for its own."""
@@ -103,13 +113,11 @@ class Space(NamedTuple):
 
     @classmethod
     def fit(cls, nearness: NDArray[Any], prior: NDArray[Any], dimensions: int) -> Space:
-        from sklearn.utils.extmath import randomized_svd
-
         centred = nearness - prior @ nearness
         centred /= np.maximum(np.sqrt(prior @ centred**2), _LEAST_SPREAD)
         weighted = centred * np.sqrt(prior)[:, None]
-        axes = randomized_svd(weighted, min(dimensions, len(prior)), random_state=0)[2]
-        return cls((centred @ axes.T).astype(np.float32), axes.astype(np.float32))
+        axes = np.linalg.eigh(weighted.T @ weighted)[1].T[::-1][:dimensions]
+        return cls((centred @ axes.T).astype(np.float32), axes.astype(np.float32, "C"))
 
 
 class Regression(NamedTuple):
