@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.util
 import re
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from itertools import compress, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -174,16 +174,20 @@ class TextRows(Rows):
     def _read_from(self, first: int) -> int:
         """Read until the quoting goes wrong, and return the line at which to start afresh."""
         lines, raw, width = self._lines, self._raw, self.width
-        reader = self.dialect.reader(map(lines.__getitem__, range(first, len(lines))))
+        texts, cells, starts = self.texts, self.cells, self.starts
+        watched, is_clean = self._watched, self._is_clean
+        reader = self.dialect.reader(
+            map(lines.__getitem__, range(first, len(lines))) if first else iter(lines)
+        )
         start = first
         try:
             for row in reader:
                 end = first + reader.line_num
-                is_plain = end == start + 1 and len(row) == width and any(row)
-                if is_plain and (row[0] or row[-1]) not in self._watched and self._is_clean:
-                    self.texts.append(raw[start])
-                    self.cells.append(row)
-                    self.starts.append(start)
+                is_plain = end == start + 1 and len(row) == width and (row[0] or any(row))
+                if is_plain and (row[0] or row[-1]) not in watched and is_clean:
+                    texts.append(raw[start])
+                    cells.append(row)
+                    starts.append(start)
                 elif (end > start + 1 or len(row) != width) and self._are_unquoted(start, end):
                     for line in range(start, end):
                         self._take_unquoted(line)
@@ -209,9 +213,8 @@ class TextRows(Rows):
 
     def _are_unquoted(self, start: int, end: int) -> bool:
         """TSV is written both with and without quoting. Without, each line is a whole row."""
-        lines = self._lines[start:end]
         return self.dialect.separator == "\t" and all(
-            line.count("\t") == self.width - 1 for line in lines
+            line.count("\t") == self.width - 1 for line in self._lines[start:end]
         )
 
     def _take_unquoted(self, line: int) -> None:
@@ -221,9 +224,10 @@ class TextRows(Rows):
     def _take(self, start: int, end: int, row: list[str]) -> None:
         text = b"".join(self._raw[start:end])
         is_row = len(row) == self.width
-        if not "".join(row).strip() and not (is_row and self._keeps_empty and text.strip(b" \r\n")):
+        is_empty = not any(map(str.strip, row))
+        if is_empty and not (is_row and self._keeps_empty and text.strip(b" \r\n")):
             self.tally.blank += 1
-        elif not self._undecoded.isdisjoint(range(start, end)):
+        elif self._undecoded and not self._undecoded.isdisjoint(range(start, end)):
             self._reject(start, end, NOT_DECODED)
         elif self._is_heading(row):
             self.tally.headers += 1
@@ -287,4 +291,4 @@ class TextRows(Rows):
 
 def filled(row: Sequence[str]) -> tuple[str, ...]:
     """Return the cells that hold anything. A byte-order mark keeps the quotes of the first."""
-    return tuple(filter(None, (cell.strip('\ufeff" ') for cell in row)))
+    return tuple(filter(None, map(str.strip, row, repeat('\ufeff" '))))

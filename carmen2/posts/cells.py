@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -43,11 +43,19 @@ def word(cell: Any) -> str:
     return cell.strip() if isinstance(cell, str) else ""
 
 
+def words(column: Sequence[Any]) -> list[str]:
+    """Return the `word` of each cell."""
+    try:
+        return list(map(str.strip, column))
+    except TypeError:
+        return list(map(word, column))
+
+
 def prose(cell: Any) -> str:
     """Return what a user wrote, as it was before Python or R printed it."""
-    if not isinstance(cell, str) or cell in ("nan", "NaN"):  # Nan is a town in Thailand
+    if not isinstance(cell, str) or cell in ("", "nan", "NaN"):  # Nan is a town in Thailand
         return ""
-    if cell.startswith(("b'", 'b"')) and len(cell) > 2 and cell[-1] == cell[1]:
+    if cell[0] == "b" and cell.startswith(("b'", 'b"')) and len(cell) > 2 and cell[-1] == cell[1]:
         return _BYTE_ESCAPE.sub(_byte, cell[2:-1].encode(errors="replace")).decode(errors="replace")
     if "<U+" in cell:  # R on Windows
         return _R_ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell)

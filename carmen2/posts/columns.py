@@ -237,12 +237,12 @@ def assign_roles(
     """
     if order not in (None, LAT_FIRST, LON_FIRST):
         raise OptionError(f'the coordinate order is "{LAT_FIRST}" or "{LON_FIRST}", not {order!r}')
-    keys = tuple(map(plain_name, names))
+    names = tuple(names)
+    keys, collector, authors = _header_of(*names)
     roles = {role: _position(role, name, names) for role, name in chosen.items() if name != ""}
-    collector = _collector_of(keys)
     if recognise:
-        if not any(role in chosen for role in EVIDENCE_ROLES) and _holds_authors(keys, sample):
-            return Layout(tuple(names), {}, whole_tweets=True)
+        if authors and chosen.keys().isdisjoint(EVIDENCE_ROLES) and _holds_objects(authors, sample):
+            return Layout(names, {}, whole_tweets=True)
         usual = dict(_usual_roles(keys, frozenset(chosen), frozenset(roles.items())))
         if "user_id" in usual and keys[usual["user_id"]] in _OPEN_NAMES:
             ids = map(identifier, sample(usual["user_id"]))
@@ -264,7 +264,7 @@ def assign_roles(
             for cell in filter(cells.is_point_pair, sample(at)):
                 if not cells.order_written(cell):
                     raise ambiguous_order(names[at], cell)
-    return Layout(tuple(names), roles, order, has_tweet_column="tweet" in keys)
+    return Layout(names, roles, order, False, "tweet" in keys)
 
 
 def ambiguous_order(name: Any, cell: Any) -> InputError:
@@ -294,7 +294,13 @@ def _listed(names: Sequence[Any]) -> str:
     return shown + ", ..." * (len(names) > _NAMES_SHOWN)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=256, typed=True)
+def _header_of(*names: Any) -> tuple[tuple[str, ...], Collector, list[int]]:
+    """Return the plain names, the collector and where authors may be. Flat records ask often."""
+    keys = tuple(map(plain_name, names))
+    return keys, _collector_of(keys), [at for at, key in enumerate(keys) if key in AUTHOR_COLUMNS]
+
+
 def _collector_of(keys: tuple[str, ...]) -> Collector:
     fitting = (each for each in COLLECTORS.values() if set(each.marks.split()) <= set(keys))
     return next(fitting, Collector(""))
@@ -331,9 +337,8 @@ def _usual_roles(
     return _as_users(roles) if _lists_users(roles, keys) else roles
 
 
-def _holds_authors(keys: Sequence[str], sample: Columns) -> bool:
-    authors = (at for at, key in enumerate(keys) if key in AUTHOR_COLUMNS)
-    first_cells = (cell for at in authors for cell in _present(sample(at))[:1])
+def _holds_objects(columns: Sequence[int], sample: Columns) -> bool:
+    first_cells = (cell for at in columns for cell in _present(sample(at))[:1])
     return any(hasattr(cells.nested(cell), "keys") for cell in first_cells)
 
 
@@ -374,7 +379,9 @@ def _check_readable(name: Any, column: Sequence[Any], role: str) -> None:
 
 
 def _check_not_swapped(names: Sequence[Any], lat: int, lon: int, sample: Columns) -> None:
-    pairs = list(zip(map(number, sample(lat)), map(number, sample(lon)), strict=True))
+    if len(latitudes := sample(lat)) < _ENOUGH_SWAPPED:
+        return
+    pairs = list(zip(map(number, latitudes), map(number, sample(lon)), strict=True))
     straight, swapped = _orders_proven(pairs)
     points = sum(point(east, north) is not None for north, east in pairs)
     if not straight and swapped >= max(_ENOUGH_SWAPPED, points / 10):

@@ -54,9 +54,19 @@ _OFFSET = re.compile(r"([+-]?)(\d{1,4})")
 _COSTLY_ROLES = ("text", "source", "retweet", "user_name", "description", "urls")
 #: These roles bear the names of a tweet's keys, and their cells may hold its objects.
 _OBJECT_ROLES = ("coordinates", "place", "geo")
+_FLAT_PLACE_ROLES = (
+    "place",
+    "place_name",
+    "place_type",
+    "place_country",
+    "place_countrycode",
+    "place_box",
+)
+_TEXT_TYPES = frozenset((str, type(None)))
 
 # Skips the argument handling of a named tuple.
 _new_post: Callable[[Any], Post] = partial(tuple.__new__, Post)
+_new_details: Callable[[Any], Details] = partial(tuple.__new__, Details)
 
 
 def read_cells(
@@ -70,9 +80,9 @@ def read_cells(
     points, places = table.geotags()
     fields = zip(
         table.profiles(),
-        table.read("lang", cells.word),
-        table.read("user_lang", cells.word),
-        table.read("time_zone", cells.word),
+        table.words("lang"),
+        table.words("user_lang"),
+        table.words("time_zone"),
         table.read("utc_offset", utc_offset),
         points,
         places,
@@ -105,14 +115,19 @@ class _Table:
         self.unread: list[Unread] = [()] * count
 
     def read(self, role: str, parse: Callable[[Any], Value]) -> Iterable[Value]:
-        if role in self._layout.roles:
-            return map(parse, self._cells(role))
+        if (at := self._layout.roles.get(role)) is not None:
+            return map(parse, self._columns(at))
         return repeat(parse(None), self._count)
+
+    def words(self, role: str) -> Iterable[str]:
+        if (at := self._layout.roles.get(role)) is not None:
+            return cells.words(self._columns(at))
+        return repeat("", self._count)
 
     def profiles(self) -> Sequence[str]:
         written = self._cells("profile")
         profiles = list(map(self._prose, written))
-        if not set(map(type, written)) <= {str, type(None)}:
+        if not _is_text(written):
             for row, cell in enumerate(written):
                 if not isinstance(cell, str):
                     if (text := profile_text(cell)) is None:
@@ -132,19 +147,20 @@ class _Table:
             self.read("screen_name", _handle),
             self.read("user_name", self._prose),
             self.read("description", self._prose),
-            self.read("urls", cells.word),
+            self.words("urls"),
         )
 
     def geotags(self) -> tuple[list[Point | None], list[Place | None]]:
         points, places = self._points(), self._places()
         roles = self._layout.roles
-        columns = {role: self._cells(role) for role in _OBJECT_ROLES if role in roles}
-        flags = (map(cells.is_object, column) for column in columns.values())
-        for row in {row for each in flags for row in compress(range(self._count), each)}:
-            tweet = {key: cells.nested(each[row]) for key, each in columns.items()}
-            fix, place = self._read_objects(row, tweet, places[row])
-            points[row], places[row] = points[row] or fix, place
-        for row in self._corners():
+        if not roles.keys().isdisjoint(_OBJECT_ROLES):
+            columns = {role: self._cells(role) for role in _OBJECT_ROLES if role in roles}
+            flags = (_map_rows(cells.is_object, column) for column in columns.values())
+            for row in {row for each in flags for row in compress(range(self._count), each)}:
+                tweet = {key: cells.nested(each[row]) for key, each in columns.items()}
+                fix, place = self._read_objects(row, tweet, places[row])
+                points[row], places[row] = points[row] or fix, place
+        for row in self._corners() if any(points) and any(places) else ():
             if (spot := points[row]) and (place := places[row]):
                 points[row], places[row] = None, with_corner(place, spot)
         return points, places
@@ -174,15 +190,16 @@ class _Table:
         points: list[Point | None] = [None] * self._count
         if "lat" in self._layout.roles:
             norths, easts = self._cells("lat"), self._cells("lon")
-            for row, pair in enumerate(zip(norths, easts, strict=True)):
-                if not (_is_empty(pair[0]) and _is_empty(pair[1])):
-                    points[row] = fix = point(*pair)
-                    if not (fix or is_no_point(pair)):
-                        self.unread[row] += ((COORDINATES, pair),)
+            for row in {*_filled(norths), *_filled(easts)}:
+                pair = norths[row], easts[row]
+                points[row] = fix = point(*pair)
+                if not (fix or is_no_point(pair)):
+                    self.unread[row] += ((COORDINATES, pair),)
         if "coordinates" in self._layout.roles:
-            for row, cell in enumerate(self._cells("coordinates")):
-                if not (points[row] or _is_empty(cell) or cells.is_object(cell)):
-                    points[row] = self._paired(row, cell)
+            written = self._cells("coordinates")
+            for row in _filled(written):
+                if not (points[row] or cells.is_object(written[row])):
+                    points[row] = self._paired(row, written[row])
         return points
 
     def _paired(self, row: int, cell: Any) -> Point | None:
@@ -198,17 +215,8 @@ class _Table:
         layout = self._layout
         if layout.roles.keys().isdisjoint(PLACE_ROLES):
             return [None] * self._count
-        places = list(
-            map(
-                _flat_place,
-                self.read("place", _place_name),
-                self.read("place_name", _place_name),
-                self.read("place_type", _place_name),
-                self.read("place_countrycode", cells.word),
-                self.read("place_country", _place_name),
-                self.read("place_box", _BOX_READERS.get(layout.key("place_box"), cells.box)),
-            )
-        )
+        read = partial(_flat_place, _BOX_READERS.get(layout.key("place_box"), cells.box))
+        places = _map_rows(read, *map(self._cells, _FLAT_PLACE_ROLES))
         if (
             layout.key("place_country") == "country"
             or layout.key("place_countrycode") == "country_code"
@@ -216,9 +224,10 @@ class _Table:
             # Without a Place beside it, such a column holds someone's label.
             places = [place if place and (place.name or place.box) else None for place in places]
         if "place_box" in layout.roles:
-            for row, (place, cell) in enumerate(zip(places, self._cells("place_box"), strict=True)):
-                if not (place or _is_empty(cell) or cells.is_missing(cell)):
-                    self.unread[row] += ((PLACE, cell),)
+            boxes = self._cells("place_box")
+            for row in _filled(boxes):
+                if not (places[row] or cells.is_missing(boxes[row])):
+                    self.unread[row] += ((PLACE, boxes[row]),)
         return places
 
     def _times(self) -> Iterable[str]:
@@ -243,8 +252,27 @@ _FOURCAT = ("long_lat", "place_name")
 _BOX_READERS: Mapping[str, Callable[[Any], Box | None]] = {"bbox_coords": cells.rtweet_box}
 
 
+def _is_text(column: Sequence[Any]) -> bool:
+    return _TEXT_TYPES.issuperset(map(type, column))
+
+
+def _filled(column: Sequence[Any]) -> Iterable[int]:
+    """List the rows whose cell is neither None nor "". Most tweets have no geotag."""
+    if _is_text(column):
+        return compress(range(len(column)), column)
+    return [row for row, cell in enumerate(column) if not _is_empty(cell)]
+
+
 def _is_empty(cell: Any) -> bool:
     return cell is None or (type(cell) is str and not cell)
+
+
+def _map_rows(read: Callable[..., Value], *columns: Sequence[Any]) -> list[Value]:
+    """Read each row of some columns. Rows of text that are the same are read once."""
+    if len(columns[0]) < 2 or not all(map(_is_text, columns)):
+        return list(map(read, *columns))
+    rows = list(zip(*columns, strict=True))
+    return list(map({row: read(*row) for row in set(rows)}.__getitem__, rows))
 
 
 def _with_offset(time: Any, offset: Any) -> Any:
@@ -256,9 +284,10 @@ def _with_offset(time: Any, offset: Any) -> Any:
     return time
 
 
-def _flat_place(
-    full_name: str, name: str, kind: str, code: str, country: str, box: Box | None
-) -> Place | None:
+def _flat_place(read_box: Callable[[Any], Box | None], *row: Any) -> Place | None:
+    """Read the cells of the `_FLAT_PLACE_ROLES`."""
+    full_name, name, kind, country = map(_place_name, row[:4])
+    code, box = cells.word(row[4]), read_box(row[5])
     # R writes NA for all that is missing, whereas a Place in Namibia has a name.
     if not (full_name or name or country or box or code not in ("", "NA", "nan", "None")):
         return None
@@ -291,16 +320,18 @@ def _details(
 ) -> Details:
     is_retweet = is_retweet or text.startswith("RT @")
     user_id, screen_name = user_keys(user_id, screen_name)
-    return Details(
-        post_id,
-        user_id,
-        created_at,
-        "" if is_retweet else unescaped(text),
-        source,
-        is_retweet,
-        screen_name,
-        user_name,
-        description,
-        tuple(_MENTION.findall(text)),
-        tuple(_URL.findall(urls or text)),
+    return _new_details(
+        (
+            post_id,
+            user_id,
+            created_at,
+            "" if is_retweet else unescaped(text),
+            source,
+            is_retweet,
+            screen_name,
+            user_name,
+            description,
+            tuple(_MENTION.findall(text)) if "@" in text else (),
+            tuple(_URL.findall(urls or text)) if urls or "://" in text else (),
+        )
     )
