@@ -27,6 +27,7 @@ from carmen2.pages.drawing import (
     check_drawable,
     round_number,
 )
+from carmen2.workers import collector_paused
 
 if TYPE_CHECKING:
     from carmen2.pages.maps import Layout
@@ -105,7 +106,8 @@ class CountMap(NamedTuple):
             )
         check_drawable(format)
         if format == "html":
-            return _Painter(self, 1).page(measure)
+            with collector_paused():
+                return _Painter(self, 1).page(measure)
         columns = 1 + sum(len(self.groups) > most for most in _PANELS_BY_COLUMNS)
         return _Painter(self, columns).figure(format, measure)
 

@@ -56,6 +56,7 @@ _NARROWEST_LAND: Final = 150_000  # metres
 #: A map closes in on its regions if that makes them so many times larger.
 _CLOSER: Final = 2.5
 _FEWEST_DOTS: Final = 10
+_SAMPLED: Final = 20  # one outline in so many
 #: GeoNames files these as countries.
 _US_TERRITORIES: Final = ("AS", "GU", "MP", "PR", "VI")
 _EVERYWHERE: Final = (-180, -90, 180, 90)
@@ -325,11 +326,21 @@ def _canvas(
         land, projection = shapes[:0], world() if has_places else fitted(shapes, points)
 
     # A few dots alone would not tell where on Earth a close-up is.
-    if has_places and (len(points) >= _FEWEST_DOTS or shapely.is_geometry(shapes).any()):
+    is_enough = len(points) >= _FEWEST_DOTS or shapely.is_geometry(shapes).any()
+    if has_places and is_enough and not _is_filled(projection, shapes):
         close = fitted(shapes, points, _NARROWEST_LAND)
         if _CLOSER * close.metres_per_unit < projection.metres_per_unit:
             return close, land if len(land) else outlines.shapes(_countries())
     return projection, outlines.shapes(_countries()) if projection is world() else land
+
+
+def _is_filled(projection: Projection, shapes: Geometries) -> bool:
+    """Whether a few of many outlines already span most of a map, which rules out a close-up."""
+    sample = shapes[shapely.is_geometry(shapes)][::_SAMPLED]
+    if len(sample) < 2:
+        return False
+    scale = fitted(sample, np.empty((0, 2)), _NARROWEST_LAND).metres_per_unit
+    return _CLOSER * scale > 2 * projection.metres_per_unit
 
 
 def _divisions(country: str) -> Geometries:

@@ -6,11 +6,14 @@ import base64
 import hashlib
 import html
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
+from itertools import accumulate, islice, pairwise
 from typing import Any, Final, NamedTuple
 
+import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 
 from carmen2.pages.drawing import MUTED, Dot, Drawing, Label, Legend, Mark, Shape, Swatch
 
@@ -175,7 +178,9 @@ def _swatch(swatch: Swatch) -> str:
 
 
 def _svg(drawing: Drawing, kind: str) -> str:
-    body = "\n".join(map(_element, drawing.marks))
+    shapes = [mark for mark in drawing.marks if isinstance(mark, Shape)]
+    paths = _path_data([line for shape in shapes for line in shape.lines])
+    body = "\n".join([_element(mark, paths) for mark in drawing.marks])
     return (
         f'<svg class="drawing {kind}" viewBox="0 0 {drawing.width:g} {drawing.height:g}" '
         f'tabindex="0" role="application" aria-label="{_escape(drawing.title)}. '
@@ -183,7 +188,8 @@ def _svg(drawing: Drawing, kind: str) -> str:
     )
 
 
-def _element(mark: Mark) -> str:
+def _element(mark: Mark, paths: Iterator[str]) -> str:
+    """A shape takes the next of `paths` for each of its lines."""
     if isinstance(mark, Label):
         turn = " rotate(-90)" if mark.is_upright else ""
         return (
@@ -198,18 +204,21 @@ def _element(mark: Mark) -> str:
         rest += f' data-row="{mark.row}"'
     if isinstance(mark, Dot):
         return f'<circle cx="{mark.x:.1f}" cy="{mark.y:.1f}" r="{mark.radius:.1f}" {rest}/>'
-    return f'<path d="{_path_data(mark)}" {rest}/>'
+    return f'<path d="{"".join(islice(paths, len(mark.lines)))}" {rest}/>'
 
 
-def _path_data(shape: Shape) -> str:
-    """The style sheet scales a path down by `_STEPS_PER_UNIT`."""
-    pieces = []
-    for line in shape.lines:
-        points = np.rint(np.multiply(line, _STEPS_PER_UNIT)).astype(int).reshape(-1, 2)
-        if len(points) > 1:
-            steps: Sequence[int] = (points[1:] - points[:-1]).ravel().tolist()
-            pieces.append(f"M{points[0, 0]} {points[0, 1]}l{' '.join(map(str, steps))}")
-    return "".join(pieces).replace(" -", "-")
+def _path_data(lines: Sequence[ArrayLike]) -> Iterator[str]:
+    """The style sheet scales a path down by `_STEPS_PER_UNIT`. A map has thousands of lines."""
+    flat = [np.ravel(line) for line in lines]
+    numbers = np.rint(np.concatenate(flat) * _STEPS_PER_UNIT).astype(int)
+    steps = (numbers[2:] - numbers[:-2]).tolist()
+    for start, end in pairwise(accumulate(map(len, flat), initial=0)):
+        if end - start <= 2:
+            yield ""
+            continue
+        x, y = numbers[start : start + 2].tolist()
+        own = msgspec.json.encode(steps[start : end - 2])[1:-1].decode()
+        yield f"M{x},{y}l{own}".replace(",-", "-").replace(",", " ")
 
 
 def _escape(value: object) -> str:
