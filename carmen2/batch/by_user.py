@@ -111,10 +111,14 @@ class User(NamedTuple):
                 if home and each.post and each.geotag
                 if is_at_home(home.location, answer(each.geotag)[1])
             ]
-        points = list(map(geotag_of, posts))
-        if not any(points):
+        if len(posts) < 2 or not any(points := list(map(geotag_of, posts))):
             return next(iter(posts), None)
         return posts[points.index(_most_central([*filter(None, points)]))]
+
+    def geotag_answer(self, post: Post) -> Resolution | None:
+        """Return what the pass made of the geotag of one of the kept posts."""
+        packed = next(each.geotag for each in self.observations if each.post is post)
+        return self.gazetteer.derived(_Packer).answer(packed) if packed else None
 
     def home_fix(self) -> Point | None:
         """Return the most central of the kept posts' exact points whose answer is the home."""
@@ -269,7 +273,7 @@ class _Observer(NamedTuple):
                 not user_id,
             )
             if self.keeps_posts or (reads_text and not geotag and (not stated or stated[0])):
-                seen.post = post._replace(raw=None)
+                seen.post = post if post.raw is None else post._replace(raw=None)
             if unstored:
                 seen.unstored = pack(unstored)
             elif (self.keeps_gaps or some.is_stored) and not (stated or geotag):
@@ -329,7 +333,9 @@ def _on_users(
 ) -> tuple[Result, Counter[str]]:
     with collector_paused(is_all_ours and judge.resolver.is_all_ours):
         users, left_out = judge.users(block)
-        return job(users), left_out
+        result = job(users)
+        del users  # or the collector would wake to walk through them all
+        return result, left_out
 
 
 def _grouped(block: bytes) -> Iterable[list[Observation]]:

@@ -90,6 +90,8 @@ def choose_home(
 
 def is_at_home(home: Location, place: Location) -> bool:
     """Whether a place lies in a home."""
+    if home.facts == place.facts:
+        return True
     path = _path_of(home)
     return _path_of(place)[: len(path)] == path
 
@@ -157,6 +159,8 @@ def _are_near(home: Location, other: Location) -> bool:
 
 
 def _kinds(votes: Sequence[Vote]) -> str:
+    if len(votes) == 1:
+        return votes[0].kind
     return "+".join(sorted({vote.kind for vote in votes}, key=lambda k: (k == GEOTAGS, k)))
 
 

@@ -108,15 +108,15 @@ class Scorer(NamedTuple):
             posts = user.posts
             post = user.home_post(self.home) or (posts[0] if self.task.name == PAPER.name else None)
             if post is not None:
-                cases.append(_Case(post, self._truth(post), posts))
+                cases.append(_Case(post, self._truth(post, user.geotag_answer(post)), posts))
             else:
                 truths = map(self._truth, posts)
                 left_out.update(each if isinstance(each, str) else NO_HOME for each in truths)
         with collector_paused(self.is_all_ours):
             return self._scores(cases, left_out)
 
-    def _truth(self, post: Post) -> Truth | str:
-        truth = truth_of(post, self.task, self.census)
+    def _truth(self, post: Post, answer: Resolution | None = None) -> Truth | str:
+        truth = truth_of(post, self.task, self.census, answer)
         if self.area is None or isinstance(truth, str):
             return truth
         found = (False, truth.location) if truth.location else None

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Final, Literal, NamedTuple
 
 from carmen2.errors import OptionError
-from carmen2.location import Location
+from carmen2.location import Location, Resolution
 from carmen2.posts.post import Details, Place, Point, Post
 from carmen2.resolver import DEFAULT_ORDER, Resolver, get_resolver
 from carmen2.resolvers.geotag import geotag_of, is_stock_centre
@@ -120,8 +120,13 @@ def reference(census: int | None) -> Resolver:
     return get_resolver(("place", "geocode"), census=census)
 
 
-def truth_of(post: Post, task: Task, census: int | None = None) -> Truth | str:
-    """Return the truth about a post, or the reason why there is none."""
+def truth_of(
+    post: Post, task: Task, census: int | None = None, answer: Resolution | None = None
+) -> Truth | str:
+    """Return the truth about a post, or the reason why there is none.
+
+    `answer` is that of the `reference` for the whole post, if it is at hand.
+    """
     place = post.place
     if task.name == PAPER.name:
         return Truth(None, post.point, place)
@@ -137,7 +142,7 @@ def truth_of(post: Post, task: Task, census: int | None = None) -> Truth | str:
         found = resolve(Post(point=point))
     elif task.name == COORDINATES.name:
         found = resolve(Post(place=place))
-    found = found or resolve(post)
+    found = found or answer or resolve(post)
     if found is None:
         return NOWHERE
     location = found[1]
