@@ -120,13 +120,14 @@ def presences_in(post: Post, parser: Geoparser, only_suggested: bool = False) ->
     string = text_of(post)
     if not string:
         return ()
-    language = written_language(post, string)
     # A venue with an address settles it, whatever else the post names.
-    address = "://" in string and venue_address(string)
-    if address and (found := _at_address(address, language, post.utc_offset, parser)):
-        return found
+    if "://" in string and (address := venue_address(string)):
+        found = _at_address(address, written_language(post, string), post.utc_offset, parser)
+        if found:
+            return found
     if only_suggested and not may_give_reason(string, parser.spotter):
         return ()
+    language = written_language(post, string)
     text = Text(string)
     context = Context(text, language)
     words = context.suggestive_words(parser.spotter) if only_suggested else range(len(text.keys))
@@ -209,7 +210,8 @@ def _answer(location: Location, confidence: float) -> Location:
 
 def _guesses(timeline: Timeline, parser: Geoparser, only_suggested: bool) -> list[Guess]:
     if len(timeline) == 1:
-        return list(map(judge, presences_in(timeline[0], parser, only_suggested)))
+        found = presences_in(timeline[0], parser, only_suggested)
+        return list(map(judge, found)) if found else []
     distinct = {text_of(post): post for post in timeline}.values()
     judged = (list(map(judge, presences_in(post, parser, only_suggested))) for post in distinct)
     by_post = list(filter(None, judged))

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.location import Location
 from carmen2.matching.languages import language_of
-from carmen2.matching.matcher import matcher_of
+from carmen2.matching.matcher import Match, matcher_of
 from carmen2.posts.post import Post
 from carmen2.text.default import places_in_post
 from carmen2.text.protocol import Timeline
@@ -22,6 +23,7 @@ from carmen2.text.toponyms.geoparser import places_in_prose
 PLACE_SOURCES = ("posts", "profile", "description")
 
 _FAINT = 0.03
+_CACHED_PROFILES = 1 << 14
 _MENTION = re.compile(r"@(?<!\w@)(\w+)")
 _HOUR = re.compile(r"T(\d\d)")
 
@@ -86,10 +88,27 @@ def _in_post(post: Post, gazetteer: Gazetteer) -> Iterator[tuple[Location, float
 
 
 def _in_profile(post: Post, gazetteer: Gazetteer) -> Iterator[tuple[Location, float]]:
-    matcher = matcher_of(gazetteer)
-    match = matcher.match(post.profile, language_of(post.lang), post.utc_offset)
-    if place := matcher.location(match, "text"):
+    if place := gazetteer.derived(_Profiles).place(post):
         yield place, place.confidence or 0.0
+
+
+class _Profiles:
+    """Many users write the same string, and hints seldom bear on it."""
+
+    def __init__(self, gazetteer: Gazetteer) -> None:
+        self._matcher = matcher_of(gazetteer)
+        self._alone = lru_cache(_CACHED_PROFILES)(self._read_alone)
+
+    def place(self, post: Post) -> Location | None:
+        found = self._alone(post.profile)
+        if not isinstance(found, Match):
+            return found
+        match = self._matcher.hinted(found, language_of(post.lang), post.utc_offset)
+        return self._matcher.location(match, "text")
+
+    def _read_alone(self, text: str) -> Match | Location | None:
+        match = self._matcher.match_alone(text)
+        return match if self._matcher.is_open(match) else self._matcher.location(match, "text")
 
 
 def _in_prose(text: str, gazetteer: Gazetteer) -> Iterator[tuple[Location, float]]:
