@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,6 +99,7 @@ class ClassMap:
 
 _PENALTY = 1.5
 _STEPS = 15
+_SLAB = 16  # dimensions, which fill a line of the cache
 _LEAST_SPREAD = 0.05
 # A token's locality is judged as if it had this many more users, spread like everyone.
 _PRIOR_USERS = 3
@@ -144,27 +144,37 @@ class Regression(NamedTuple):
         # Users with a single post would pull the scale down for those who have more.
         norms = row_sums(inputs.power(2))
         penalty = np.float32(_PENALTY * (norms @ norms) / max(norms.sum(), 1e-9) + 1e-6)
-
-        with ThreadPoolExecutor(cores) as pool:
-            forward, back = (_product(m, pool, cores) for m in (inputs, inputs.T.tocsr()))
-
-            def apply(flat: NDArray[np.float32]) -> Any:
-                duals = flat.reshape(targets.shape)
-                return (forward(back(duals)) + penalty * duals).ravel()
-
-            operator = LinearOperator((targets.size, targets.size), apply, dtype=np.float32)
-            duals = cg(operator, targets.ravel(), maxiter=_STEPS)[0]
-            return cls(importance, back(duals.reshape(targets.shape)))
+        return cls(importance, _ridge(inputs, targets, penalty, cores))
 
     def predict(self, counts: Sparse) -> Any:
         return _inputs(counts, self.importance) @ self.weights
 
 
-def _product(matrix: Sparse, pool: ThreadPoolExecutor, cores: int) -> Callable[[Any], Any]:
-    """Return `matrix @`, with the rows shared out evenly among threads. SciPy uses only one."""
-    ends = np.searchsorted(matrix.indptr, np.linspace(0, matrix.nnz, cores + 1)[1:-1])
-    blocks = [matrix[start:end] for start, end in pairwise([0, *ends, None])]
-    return lambda dense: np.concatenate(list(pool.map(lambda block: block @ dense, blocks)))
+def _ridge(inputs: Sparse, targets: NDArray[np.float32], penalty: np.float32, cores: int) -> Any:
+    """Solve for the weights by a few steps of conjugate gradients on the dual problem.
+
+    The dimensions are multiplied in slabs, so that the weights of common tokens stay in the cache
+    and threads have work of their own. SciPy would use only one.
+    """
+    users, dimensions = targets.shape
+    padded = np.pad(targets, ((0, 0), (0, -dimensions % _SLAB)))
+    by_token, slabs = inputs.T, (padded.shape[1] // _SLAB, users, _SLAB)
+
+    def multiply(duals: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+        np.multiply(duals, penalty, out=out)
+        out += inputs @ (by_token @ duals)
+
+    with ThreadPoolExecutor(cores) as pool:
+
+        def apply(flat: NDArray[np.float32]) -> NDArray[np.float32]:
+            out = np.empty_like(flat)
+            list(pool.map(multiply, flat.reshape(slabs), out.reshape(slabs)))
+            return out
+
+        operator = LinearOperator((padded.size, padded.size), apply, dtype=np.float32)
+        wanted = np.ravel(np.hsplit(padded, slabs[0]))
+        duals = cg(operator, wanted, maxiter=_STEPS)[0].reshape(slabs)
+        return np.hstack(list(pool.map(by_token.dot, duals)))[:, :dimensions].copy()
 
 
 def _inputs(counts: Sparse, importance: NDArray[np.float32]) -> Sparse:

@@ -1,11 +1,15 @@
-"""The weights of the sources are the likeliest ones, however the fit gets there."""
+"""Our model's fits reach what their equations ask for, however they get there."""
 
 import numpy as np
 import pytest
 
 pytest.importorskip("scipy")
 
+from scipy import sparse
+
+from carmen2.text.ours.sources import _ridge
 from carmen2.text.ours.weighing import fit_weights, probabilities
+from carmen2.text.vocabulary import Vocabulary, stacked
 
 
 def made_up(users):
@@ -33,3 +37,24 @@ def test_no_weights_nearby_are_likelier(users):
     assert min(loss(weights + step) for step in steps) > loss(weights) - 1e-6
     assert weights[0] == pytest.approx(weights[2], abs=0.05)
     assert weights[4] == 0
+
+
+@pytest.mark.parametrize("dimensions", [1, 16, 37])
+def test_the_regression_solves_its_equations_in_any_number_of_dimensions(dimensions):
+    chance = np.random.default_rng(0)
+    inputs = (chance.random((40, 25)) < 0.2).astype(np.float32)
+    targets = chance.normal(size=(40, dimensions)).astype(np.float32)
+    exact = np.linalg.solve(inputs.T @ inputs + 20 * np.eye(25), inputs.T @ targets)
+    found = _ridge(sparse.csr_matrix(inputs), targets, np.float32(20), cores=2)
+    assert found == pytest.approx(exact, abs=1e-4)
+
+
+def test_stacked_parts_keep_their_rows_under_the_commonest_words_first():
+    parts = [
+        (["unused", "z", "b"], [{"z": 1, "b": 1}, {"z": 1}]),
+        ([], [{}]),
+        (["b", "a", "z"], [{"a": 1, "z": 1}]),
+    ]
+    words, matrix = stacked([(own, Vocabulary(own).matrix(bags)) for own, bags in parts])
+    assert words.words == ["z", "a", "b"]
+    assert matrix.toarray().tolist() == [[1, 0, 1], [1, 0, 0], [0, 0, 0], [1, 1, 0]]
