@@ -210,7 +210,7 @@ def _element(mark: Mark, paths: Iterator[str]) -> str:
 def _path_data(lines: Sequence[ArrayLike]) -> Iterator[str]:
     """The style sheet scales a path down by `_STEPS_PER_UNIT`. A map has thousands of lines."""
     flat = [np.ravel(line) for line in lines]
-    numbers = np.rint(np.concatenate(flat) * _STEPS_PER_UNIT).astype(int)
+    numbers = np.rint(np.concatenate([[], *flat]) * _STEPS_PER_UNIT).astype(int)
     steps = (numbers[2:] - numbers[:-2]).tolist()
     for start, end in pairwise(accumulate(map(len, flat), initial=0)):
         if end - start <= 2:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import shapely
@@ -5,6 +7,8 @@ import shapely
 import carmen2
 from carmen2.gazetteer import outlines
 from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.pages import markup
+from carmen2.pages.drawing import Drawing, Shape, Style
 from carmen2.pages.maps import Region, countries, lay_out, world
 
 
@@ -98,3 +102,12 @@ def test_land_on_the_far_side_of_the_globe_does_not_flood_a_close_up():
 def test_polygons_all_over_the_us_get_its_insets():
     boxes = [shapely.box(x, y, x + 1, y + 1) for x, y in ((-100, 40), (-150, 64), (-156, 19))]
     assert laid_out(shapes=boxes).projection.name.startswith("Albers")
+
+
+def test_paths_are_steps_in_tenths_and_a_lone_point_draws_nothing():
+    lines = [[(1, 2), (0.5, 2.26), (3, 1)], [(7, 7)], np.array([(-1.0, -2), (0, 0)])]
+    shapes = [Shape(lines, Style()), Shape([], Style()), Shape(lines[:1], Style())]
+    drawn = markup.zoomable(Drawing("", 10, 10, shapes))
+    first = "M10 20l-5 3 25-13"
+    assert re.findall(' d="(.*?)"', drawn) == [f"{first}M-10-20l10 20", "", first]
+    assert "<path" not in markup.zoomable(Drawing("", 10, 10, []))

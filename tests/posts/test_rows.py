@@ -4,7 +4,8 @@ import io
 import pytest
 
 from carmen2.errors import InputError, OptionError
-from carmen2.posts import Box, Details, Place, read_post
+from carmen2.posts import Box, Details, Place, read_post, read_rows
+from carmen2.posts.columns import assign_roles
 
 PARIS = (48.86, 2.35)
 HYDRATOR = {"tweet_url": "", "user_screen_name": "a", "user_default_profile_image": "false"}
@@ -338,3 +339,19 @@ def test_text_as_python_and_r_print_it(posts_of, cell):
 def test_points_without_texts_are_tweets_and_not_users(posts_of):
     (post,) = posts_of("id,screen_name,date,lat,lon\n1,ann,2021-03-01,48.86,2.35\n")
     assert post.details[:3] == ("1", "", "2021-03-01T00:00:00Z")
+
+
+def test_a_column_of_mixed_cells_reads_as_each_row_does_alone():
+    names = ("lang", "lat", "lon", "place_full_name", "place_bounding_box")
+    rows = [
+        (" en ", 0, 32.5, "Kampala, Uganda", [32, 0, 33, 1]),
+        (None, "", None, "", None),
+        (float("nan"), "north", "", "Kampala, Uganda", "32,0,33,1"),
+        ("pt", "1.5", 0.0, None, "round"),
+    ]
+    for some in (rows, [tuple(map(str, row)) for row in rows] * 2):
+        columns = list(zip(*some, strict=True)).__getitem__
+        together = read_rows(assign_roles(names, columns, {}), columns, len(some))
+        assert together == [read_post(dict(zip(names, row, strict=True))) for row in some]
+        assert together[0].point == (0, 32.5) and together[0].lang == "en"
+        assert [len(post.unreadable) for post in together[:4]] == [0, 0, 1, 1]
