@@ -54,14 +54,7 @@ _OFFSET = re.compile(r"([+-]?)(\d{1,4})")
 _COSTLY_ROLES = ("text", "source", "retweet", "user_name", "description", "urls")
 #: These roles bear the names of a tweet's keys, and their cells may hold its objects.
 _OBJECT_ROLES = ("coordinates", "place", "geo")
-_FLAT_PLACE_ROLES = (
-    "place",
-    "place_name",
-    "place_type",
-    "place_country",
-    "place_countrycode",
-    "place_box",
-)
+_FLAT_PLACE_ROLES = tuple(role for role in PLACE_ROLES if role != "geo")
 _TEXT_TYPES = frozenset((str, type(None)))
 
 # Skips the argument handling of a named tuple.
@@ -155,8 +148,8 @@ class _Table:
         roles = self._layout.roles
         if not roles.keys().isdisjoint(_OBJECT_ROLES):
             columns = {role: self._cells(role) for role in _OBJECT_ROLES if role in roles}
-            flags = (_map_rows(cells.is_object, column) for column in columns.values())
-            for row in {row for each in flags for row in compress(range(self._count), each)}:
+            filled = ((row, each[row]) for each in columns.values() for row in _filled(each))
+            for row in {row for row, cell in filled if cells.is_object(cell)}:
                 tweet = {key: cells.nested(each[row]) for key, each in columns.items()}
                 fix, place = self._read_objects(row, tweet, places[row])
                 points[row], places[row] = points[row] or fix, place
@@ -213,18 +206,36 @@ class _Table:
 
     def _places(self) -> list[Place | None]:
         layout = self._layout
-        if layout.roles.keys().isdisjoint(PLACE_ROLES):
-            return [None] * self._count
-        read = partial(_flat_place, _BOX_READERS.get(layout.key("place_box"), cells.box))
-        places = _map_rows(read, *map(self._cells, _FLAT_PLACE_ROLES))
+        places: list[Place | None] = [None] * self._count
+        columns = {role: self._cells(role) for role in _FLAT_PLACE_ROLES if role in layout.roles}
+        rows = list(set().union(*map(_filled, columns.values())))
+        if not rows:
+            return places
+
+        def read(role: str, parse: Callable[[Any], Value]) -> Iterable[Value]:
+            if role in columns:
+                return map(parse, map(columns[role].__getitem__, rows))
+            return repeat(parse(None))
+
+        found = map(
+            _flat_place,
+            read("place", _place_name),
+            read("place_name", _place_name),
+            read("place_type", _place_name),
+            read("place_countrycode", cells.word),
+            read("place_country", _place_name),
+            read("place_box", _BOX_READERS.get(layout.key("place_box"), cells.box)),
+        )
+        for row, place in zip(rows, found, strict=True):
+            places[row] = place
         if (
             layout.key("place_country") == "country"
             or layout.key("place_countrycode") == "country_code"
         ):
             # Without a Place beside it, such a column holds someone's label.
             places = [place if place and (place.name or place.box) else None for place in places]
-        if "place_box" in layout.roles:
-            boxes = self._cells("place_box")
+        if "place_box" in columns:
+            boxes = columns["place_box"]
             for row in _filled(boxes):
                 if not (places[row] or cells.is_missing(boxes[row])):
                     self.unread[row] += ((PLACE, boxes[row]),)
@@ -267,14 +278,6 @@ def _is_empty(cell: Any) -> bool:
     return cell is None or (type(cell) is str and not cell)
 
 
-def _map_rows(read: Callable[..., Value], *columns: Sequence[Any]) -> list[Value]:
-    """Read each row of some columns. Rows of text that are the same are read once."""
-    if len(columns[0]) < 2 or not all(map(_is_text, columns)):
-        return list(map(read, *columns))
-    rows = list(zip(*columns, strict=True))
-    return list(map({row: read(*row) for row in set(rows)}.__getitem__, rows))
-
-
 def _with_offset(time: Any, offset: Any) -> Any:
     """Replace the name of a zone, which twint takes from the system in the system's language."""
     local = _LOCAL_TIME.match(time) if isinstance(time, str) else None
@@ -284,10 +287,9 @@ def _with_offset(time: Any, offset: Any) -> Any:
     return time
 
 
-def _flat_place(read_box: Callable[[Any], Box | None], *row: Any) -> Place | None:
-    """Read the cells of the `_FLAT_PLACE_ROLES`."""
-    full_name, name, kind, country = map(_place_name, row[:4])
-    code, box = cells.word(row[4]), read_box(row[5])
+def _flat_place(
+    full_name: str, name: str, kind: str, code: str, country: str, box: Box | None
+) -> Place | None:
     # R writes NA for all that is missing, whereas a Place in Namibia has a name.
     if not (full_name or name or country or box or code not in ("", "NA", "nan", "None")):
         return None
