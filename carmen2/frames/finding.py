@@ -47,6 +47,8 @@ from carmen2.resolvers.geocode import GeocodeResolver
 SAMPLE_ROWS = 2000
 
 _POSTS_AT_ONCE = 1 << 10
+#: Up to this many rows, a list of their cells costs less than the call that would spread them.
+_FEW_ROWS = 1 << 8
 _ROWS_FOR_A_THREAD = 1 << 16
 
 
@@ -217,8 +219,11 @@ class Answers:
         types = result_columns(prefix)
 
         def filled(column: Column, cell_type: type) -> Any:
+            is_categorical = cell_type is str and self._request.categorical
+            if len(column.codes) <= _FEW_ROWS and not is_categorical:
+                return kind.column(column.cells(slice(None)), cell_type)
             distinct = kind.column(column.values, cell_type)
-            if cell_type is str and self._request.categorical:
+            if is_categorical:
                 distinct = kind.categorical(distinct)
             return kind.spread(distinct, column.codes)
 

@@ -112,7 +112,7 @@ class PandasFrame(Frame):
         pd = cls.library()
         if kind is not str:
             return pd.array(cells, cls._TYPES[kind])
-        text = pd.Series([""]).dtype  # this pandas' own type of text
+        text = pd.Index([""]).dtype  # this pandas' own type of text
         if getattr(text, "storage", None) == "pyarrow":
             # Rows then share their strings, where Arrow would copy them into every row.
             text = pd.StringDtype("python", text.na_value)

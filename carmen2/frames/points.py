@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from carmen2.gazetteer.arrays import (
     ROUNDING,
     Array,
+    have_fips,
     positions,
     primary_names,
     regions_at,
@@ -21,11 +23,12 @@ from carmen2.gazetteer.arrays import (
 from carmen2.gazetteer.atlas import CITY_CONFIDENCES, SURE, AddedPoints
 from carmen2.gazetteer.borders import SEA
 from carmen2.gazetteer.city_index import REACH, CityIndex
+from carmen2.gazetteer.codes import shipped_codes
 from carmen2.gazetteer.database import Database
-from carmen2.gazetteer.entry import CITY
+from carmen2.gazetteer.entry import CITY, COUNTY
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
-from carmen2.location import RECORD_FIELDS, Level, Location
+from carmen2.location import LEVELS, RECORD_FIELDS, Level, Location
 from carmen2.resolvers.geocode import GeocodeResolver
 
 Result = TypeVar("Result")
@@ -46,7 +49,7 @@ class Column(NamedTuple):
     values: Sequence[Any]
     codes: Array
 
-    def cells(self, rows: Array) -> list[Any]:
+    def cells(self, rows: Array | slice) -> list[Any]:
         return list(map(self.values.__getitem__, self.codes[rows].tolist()))
 
 
@@ -152,27 +155,21 @@ def record_columns(
 ) -> dict[str, Column]:
     """Return `Location.to_record` of each decision, by field. Code 0 stands for no answer.
 
-    Points have far more cities than divisions. So a record is that of the division, which a real
-    `Location` gives, with the few fields of the city laid over it.
+    Points have far more cities than counties, and more counties than states. So a record begins as
+    that of a real `Location`, and the few fields of its county and city are laid over it.
     """
     database = gazetteer.database
     rows, row_codes = _distinct(decisions.rows)
-    is_city, bases = _bases(database, rows)
+    is_city, bases = _bases(database, rows, CITY)
     base_rows = np.append(NO_ROW, bases).astype(np.int32)[row_codes]
     np.copyto(base_rows, decisions.counties, where=decisions.counties != NO_ROW)
     bases, base_codes = _distinct(base_rows)
-    places: Iterable[Location] = map(gazetteer.location, bases.tolist())
-    if coarsen:
-        places = (place.coarsened(coarsen) for place in places)
-    records = (tuple(place.to_record().values()) for place in places)
-    fields = zip([None] * len(RECORD_FIELDS), *records, strict=True)
-    columns = {
-        name: Column(values, base_codes) for name, values in zip(RECORD_FIELDS, fields, strict=True)
-    }
+    fields = _division_fields(gazetteer, bases, coarsen)
+    columns = {name: Column([None, *values], base_codes) for name, values in fields.items()}
     if coarsen in (None, "city"):
         numbers = np.append(0, is_city * (len(bases) + np.cumsum(is_city)))
         codes = numbers.astype(np.min_scalar_type(len(bases) + len(rows)))[row_codes]
-        np.copyto(codes, base_codes, where=codes == 0)
+        np.maximum(codes, base_codes, out=codes)
         for name, values in _city_fields(database, rows[is_city]).items():
             columns[name] = Column([*columns[name].values, *values], codes)
     grades = (decisions.grades + 1) * (decisions.rows != NO_ROW)
@@ -181,47 +178,68 @@ def record_columns(
     return columns
 
 
-def _bases(database: Database, rows: Array) -> tuple[Array, Array]:
-    """Tell which rows are stored cities, and whose record each one's begins as."""
-    is_city = rows < len(database)
-    is_city[is_city] = database.columns()["level"][rows[is_city]] == CITY
-    cities = database.columns()[rows[is_city]]
-    above = [cities[name] for name in ("county", "state", "country")]
-    parents = np.select([each != NO_ROW for each in above], above, rows[is_city])
+def _division_fields(
+    gazetteer: Gazetteer, rows: Array, coarsen: Level | None
+) -> dict[str, list[Any]]:
+    """Return the records of places that are not laid over another's as cities."""
+    is_county, bases = _bases(gazetteer.database, rows, COUNTY)
+    bases, codes = _distinct(bases)
+    places: Iterable[Location] = map(gazetteer.location, bases.tolist())
+    if coarsen:
+        places = (place.coarsened(coarsen) for place in places)
+    cells = chain.from_iterable(place.to_record().values() for place in places)
+    table = np.fromiter(cells, object).reshape(-1, len(RECORD_FIELDS))
+    fields = dict(zip(RECORD_FIELDS, table.T.take(codes - 1, axis=1), strict=True))
+    if coarsen not in ("country", "state") and len(at := np.flatnonzero(is_county)):
+        own = _own_fields(gazetteer.database, rows[at], "county")
+        countries, inherited = fields["countrycode"][at], fields["county_code"][at]
+        national = map(shipped_codes().county_code, countries, own["id"])
+        own["county_code"] = [old or new for old, new in zip(inherited, national, strict=True)]
+        for name, values in {**own, "county_id": own["id"]}.items():
+            fields[name][at] = np.fromiter(values, object, len(at))
+    return {name: column.tolist() for name, column in fields.items()}
 
-    def has_fips(divisions: Array) -> Array:
-        distinct, codes = _distinct(divisions)
-        return np.array([False, *(bool(database.label(row)[2]) for row in distinct.tolist())])[
-            codes
-        ]
 
-    # A US city that is in no county of the census has a metro area of its own.
-    is_us = has_fips(cities["state"])
-    is_apart = is_us & ~has_fips(np.where(is_us, cities["county"], NO_ROW))
+def _bases(database: Database, rows: Array, level: int) -> tuple[Array, Array]:
+    """Tell which rows are stored places of a level, and whose record each one's begins as."""
+    is_laid = rows < len(database)
+    is_laid[is_laid] = database.columns()["level"][rows[is_laid]] == level
+    # The codes of the census, and the metro area that goes with them, need a `Location`.
+    if level == COUNTY:
+        is_laid[is_laid] = ~have_fips(database, rows[is_laid])
+    parents = own = rows[is_laid]
+    records = database.columns().take(own)
+    for name in LEVELS[:level]:
+        parents = np.where(records[name] == NO_ROW, parents, records[name])
+    if level == CITY:
+        # A US city that is in no county of the census has a metro area of its own.
+        is_apart = have_fips(database, records["state"]) & ~have_fips(database, records["county"])
+        parents = np.where(is_apart, own, parents)
     bases = rows.copy()
-    bases[is_city] = np.where(is_apart, rows[is_city], parents)
-    return is_city, bases
+    bases[is_laid] = parents
+    return is_laid, bases
+
+
+def _own_fields(database: Database, rows: Array, level: Level) -> dict[str, list[Any]]:
+    """Return the fields in which every place differs from the division that holds it."""
+    north, east = (database.columns()[name][rows] for name in ("latitude", "longitude"))
+    has_point = (north != 0) | (east != 0)
+    return {
+        level: primary_names(database, rows),
+        "id": np.asarray(database.ids)[rows].tolist(),
+        "latitude": np.where(has_point, north, _NONE).tolist(),
+        "longitude": np.where(has_point, east, _NONE).tolist(),
+        "level": [level] * len(rows),
+    }
 
 
 def _city_fields(database: Database, rows: Array) -> dict[str, list[Any]]:
     """Return the fields in which cities differ from their divisions."""
-    records, ids = database.columns()[rows], np.asarray(database.ids)
-    names = primary_names(database, rows)
-    whole_names, parts = names.copy(), np.flatnonzero(records["part_of"] != NO_ROW)
-    wholes = rows.copy()
-    wholes[parts] = records["part_of"][parts]
-    for at in parts.tolist():
-        whole_names[at] = database.label(wholes[at])[0]
-    has_point = (records["latitude"] != 0) | (records["longitude"] != 0)
-    return {
-        "city": names,
-        "id": ids[rows].tolist(),
-        "latitude": np.where(has_point, records["latitude"], _NONE).tolist(),
-        "longitude": np.where(has_point, records["longitude"], _NONE).tolist(),
-        "level": ["city"] * len(rows),
-        "whole_city": whole_names,
-        "whole_city_id": ids[wholes].tolist(),
-    }
+    own, wholes = _own_fields(database, rows, "city"), database.columns()["part_of"][rows]
+    names, ids = own["city"].copy(), own["id"].copy()
+    for at in np.flatnonzero(wholes != NO_ROW).tolist():
+        names[at], ids[at] = database.label(wholes[at])[0], database.ids[wholes[at]]
+    return {**own, "whole_city": names, "whole_city_id": ids}
 
 
 def _distinct(rows: Array) -> tuple[Array, Array]:

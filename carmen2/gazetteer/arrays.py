@@ -38,6 +38,7 @@ _PAIRS = 1 << 16
 #: The coarse grid over the borders has a cell for each stretch of 2 ** this many pixels.
 _STRETCH_BITS = 14
 _MEDOID_SAMPLE = 500
+_TAB = ord("\t")
 _OUT_OF_REACH = 1e4  # a cost
 
 
@@ -49,13 +50,29 @@ def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
 
 def primary_names(database: Database, rows: Array) -> list[str]:
     """Return the first field of `Database.label` for each row."""
-    text = np.frombuffer(database.sections["labels"], np.uint8)
-    starts = np.frombuffer(database.sections["label_starts"], "<u4").astype(np.intp)
-    tabs = np.flatnonzero(text == ord("\t"))
-    counts = tabs[np.searchsorted(tabs, starts[rows + 1]) - 2] + 1 - starts[rows]
-    joined = text[expand(starts[rows], counts)[1]]
+    text, starts, ends = _labels(database, rows)
+    for _ in ("fips", "code"):  # From the end, since a name may hold a tab.
+        ends -= 1
+        while (is_inside := text.take(ends) != _TAB).any():
+            ends -= is_inside
+    counts = ends + 1 - starts
+    joined = text.take(expand(starts, counts)[1])
     joined[np.cumsum(counts) - 1] = 0xFF  # which UTF-8 never holds
     return str(joined.data, "utf-8", "surrogateescape").split("\udcff")[:-1]
+
+
+def have_fips(database: Database, rows: Array) -> Array:
+    """Tell which rows have a FIPS code in their `Database.label`. `NO_ROW` has none."""
+    text, _, ends = _labels(database, rows)
+    has_fips: Array = (rows != NO_ROW) & (text.take(ends - 1) != _TAB)
+    return has_fips
+
+
+def _labels(database: Database, rows: Array) -> tuple[Array, Array, Array]:
+    """Return the bytes of all labels, and where those of the rows start and end."""
+    starts = np.frombuffer(database.sections["label_starts"], "<u4")
+    text = np.frombuffer(database.sections["labels"], np.uint8)
+    return text, starts.take(rows).astype(np.intp), starts.take(rows + 1).astype(np.intp)
 
 
 def positions(latitudes: Array, longitudes: Array) -> Array:
