@@ -6,7 +6,6 @@ import reprlib
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import compress, count
 from operator import attrgetter, itemgetter
@@ -24,9 +23,10 @@ from carmen2.frames.points import (
     Decisions,
     are_fixes,
     decide_many,
+    in_threads,
     record_columns,
 )
-from carmen2.gazetteer.arrays import Array
+from carmen2.gazetteer.arrays import Array, release_pages
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.location import RECORD_FIELDS, Level, Location, Resolution
 from carmen2.posts import cells, read_rows, values
@@ -50,6 +50,8 @@ _POSTS_AT_ONCE = 1 << 10
 #: Up to this many rows, a list of their cells costs less than the call that would spread them.
 _FEW_ROWS = 1 << 8
 _ROWS_FOR_A_THREAD = 1 << 16
+#: The columns of this many rows outweigh the pages of the database that their points have read.
+_ROWS_TO_MAKE_ROOM = 1 << 19
 
 
 class Request(NamedTuple):
@@ -184,6 +186,13 @@ def _pair_in(item: Any, position: int) -> Sequence[Any]:
 _NO_PAIR = (None, None)
 
 
+class _Group(NamedTuple):
+    """A library's columns of distinct cells, by name, and the codes that they share."""
+
+    columns: dict[str, Any]
+    codes: Array
+
+
 class Answers:
     """The answers for a table. A row has one from its point alone, or one from all its cells."""
 
@@ -205,7 +214,36 @@ class Answers:
         self._gaps.report(may_refuse=not request.is_piecemeal)
 
     def columns(self, kind: type[Frame], prefix: str) -> dict[str, Any]:
-        """Return a column of a library for each of `RECORD_FIELDS`."""
+        """Return a column of a library for each of `RECORD_FIELDS`. Call it only once."""
+        types = result_columns(prefix)
+        is_categorical = self._request.categorical
+        if len(self._source) <= _FEW_ROWS and not is_categorical:
+            return {
+                name: kind.column(column.cells(slice(None)), types[name])
+                for name, column in zip(types, self._records(), strict=True)
+            }
+        texts: dict[int, _Group] = {}
+        numbers: dict[int, _Group] = {}
+        for name, (distinct, codes) in zip(types, self._records(), strict=True):
+            column, is_text = kind.column(distinct, types[name]), types[name] is str
+            group = (texts if is_text else numbers).setdefault(id(codes), _Group({}, codes))
+            group.columns[name] = kind.categorical(column) if is_text and is_categorical else column
+        done = dict.fromkeys(types)
+
+        def spread(groups: list[_Group]) -> None:
+            for group in groups:
+                done.update(kind.spread(*group))
+
+        # Numbers need no GIL, so a helper spreads them while this thread does the text. One column
+        # comes after the text, to fill the memory in which pandas has widened its codes.
+        columns, codes = next(reversed(numbers.values()))
+        last = _Group(dict([columns.popitem()]), codes)
+        shares = [[*texts.values(), last], [group for group in numbers.values() if group.columns]]
+        in_threads(spread, shares, 1 if len(self._source) < _ROWS_FOR_A_THREAD else len(shares))
+        return done
+
+    def _records(self) -> Iterable[Column]:
+        """Return the fields of each row's answer, and let go of all that they were made from."""
         nothing = (None,) * len(RECORD_FIELDS)
         records = (
             tuple(answer[1].to_record(answer[0]).values()) if answer else nothing
@@ -216,29 +254,10 @@ class Answers:
         if self._decisions:
             gazetteer = self._request.resolver.gazetteer
             from_points = record_columns(gazetteer, self._decisions, self._request.coarsen).values()
-        types = result_columns(prefix)
-
-        def filled(column: Column, cell_type: type) -> Any:
-            is_categorical = cell_type is str and self._request.categorical
-            if len(column.codes) <= _FEW_ROWS and not is_categorical:
-                return kind.column(column.cells(slice(None)), cell_type)
-            distinct = kind.column(column.values, cell_type)
-            if is_categorical:
-                distinct = kind.categorical(distinct)
-            return kind.spread(distinct, column.codes)
-
-        columns = dict(zip(types, self._merged(by_field, from_points), strict=True))
-        if len(self._source) < _ROWS_FOR_A_THREAD:
-            return {name: filled(columns[name], types[name]) for name in types}
-        # Numbers need no GIL, so they are spread over the rows while this thread does the text.
-        with ThreadPoolExecutor(1) as thread:
-            numbers = {
-                name: thread.submit(filled, columns[name], types[name])
-                for name in types
-                if types[name] is not str
-            }
-            texts = {name: filled(columns[name], str) for name in types if name not in numbers}
-        return {name: texts[name] if name in texts else numbers[name].result() for name in types}
+            if len(self._source) >= _ROWS_TO_MAKE_ROOM:
+                release_pages(gazetteer.database.sections, self._geocoder.atlas.borders.sections)
+        self._decisions = None
+        return self._merged(by_field, from_points)
 
     def locations(self) -> list[Location | None]:
         """Return each row's location."""

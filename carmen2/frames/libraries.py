@@ -70,8 +70,8 @@ class Frame(Source):
 
     @classmethod
     @abstractmethod
-    def spread(cls, column: Any, codes: Any) -> Any:
-        """Return the cells of a column at an array of positions."""
+    def spread(cls, columns: Mapping[str, Any], codes: Any) -> dict[str, Any]:
+        """Return the cells of equally long columns at an array of positions."""
 
     @classmethod
     @abstractmethod
@@ -123,9 +123,10 @@ class PandasFrame(Frame):
         return cls.library().Categorical(column)
 
     @classmethod
-    def spread(cls, column: Any, codes: Any) -> Any:
-        # No code is negative, but with `allow_fill` pandas copies objects by a faster loop.
-        return column.take(codes, allow_fill=column.dtype.kind == "O")
+    def spread(cls, columns: Mapping[str, Any], codes: Any) -> dict[str, Any]:
+        if any(column.dtype.kind == "O" for column in columns.values()):
+            codes = codes.astype("intp")  # which pandas would do for each column
+        return {name: _taken(column, codes) for name, column in columns.items()}
 
     @classmethod
     def of_columns(cls, columns: Mapping[str, Any], index: Any = None) -> Any:
@@ -136,6 +137,18 @@ class PandasFrame(Frame):
         own = frame.copy(deep=False) if len(kept) == len(self.names) else frame.iloc[:, kept]
         parts = [own, self.of_columns(columns, frame.index)]
         return self.library().concat(parts, axis=1).__finalize__(frame)
+
+
+def _taken(column: Any, codes: Any) -> Any:
+    if column.dtype.kind == "O":
+        # No code is negative, but with `allow_fill` pandas copies objects by a faster loop.
+        return column.take(codes, allow_fill=True)
+    # NumPy reads narrow codes as they are, where pandas would copy them to 8 bytes each.
+    if column.dtype.kind == "f":
+        return column.to_numpy()[codes]
+    filler = column.dtype.type(0)
+    numbers = column.to_numpy(filler.dtype, na_value=filler)
+    return type(column)(numbers[codes], column.isna()[codes])
 
 
 def _python_values(column: Any) -> list[Any]:
@@ -177,8 +190,9 @@ class PolarsFrame(Frame):
         return column.cast(cls.library().Categorical)
 
     @classmethod
-    def spread(cls, column: Any, codes: Any) -> Any:
-        return column.gather(codes.astype("uint32"))
+    def spread(cls, columns: Mapping[str, Any], codes: Any) -> dict[str, Any]:
+        taken: dict[str, Any] = cls.of_columns(columns)[codes.astype("uint32")].to_dict()
+        return taken
 
     @classmethod
     def of_columns(cls, columns: Mapping[str, Any]) -> Any:

@@ -13,7 +13,6 @@ import numpy as np
 from carmen2.gazetteer.arrays import (
     ROUNDING,
     Array,
-    have_fips,
     positions,
     primary_names,
     regions_at,
@@ -31,6 +30,7 @@ from carmen2.gazetteer.layout import NO_ROW
 from carmen2.location import LEVELS, RECORD_FIELDS, Level, Location
 from carmen2.resolvers.geocode import GeocodeResolver
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CONFIDENCES = (*CITY_CONFIDENCES, SURE)
@@ -72,10 +72,23 @@ class Decisions(NamedTuple):
         )
 
 
-def _in_threads(function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
-    """Map a function that spends its time in NumPy, which releases the GIL."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
-        return list(threads.map(function, *arguments))
+def in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], most: int = _MOST_THREADS
+) -> list[Result]:
+    """Map a function that spends its time in NumPy, which releases the GIL.
+
+    The caller works from the first item, and its helpers from the last.
+    """
+    helpers = min(os.cpu_count() or 1, most, len(items)) - 1
+    if helpers < 1:
+        return list(map(function, items))
+    # Each thread keeps the memory that it has used, so the caller does not merely wait.
+    with ThreadPoolExecutor(helpers) as threads:
+        jobs = [threads.submit(function, item) for item in reversed(items)][::-1]
+        return [
+            function(item) if job.cancel() else job.result()
+            for item, job in zip(items, jobs, strict=True)
+        ]
 
 
 def are_fixes(north: Array, east: Array) -> Array:
@@ -90,7 +103,7 @@ def decide_many(geocoder: GeocodeResolver, north: Array, east: Array, is_fix: Ar
     # position in the low bits of its key, since sorting numbers is faster than `argsort`.
     keyed = np.flatnonzero(is_fix)
     batches = [keyed[first : first + _BATCH] for first in range(0, len(keyed), _BATCH)]
-    rows, counties = (np.full(len(north), NO_ROW, np.int32) for _ in range(2))
+    rows, counties = np.full((2, len(north)), NO_ROW, np.int32)
     decisions = Decisions(rows, counties, np.zeros(len(north), np.int8))
     # For each region that has been met: its finest division, and its county.
     divisions = np.full((2, len(geocoder.atlas.borders)), _UNMET, np.int32)
@@ -105,10 +118,9 @@ def decide_many(geocoder: GeocodeResolver, north: Array, east: Array, is_fix: Ar
         for column, part in zip(decisions, found, strict=True):
             column[at] = part
 
-    run = _in_threads if len(batches) > 1 else map
-    list(run(add_keys, batches))
+    in_threads(add_keys, batches)
     keyed.sort()
-    list(run(decide, batches))
+    in_threads(decide, batches)
     return decisions
 
 
@@ -206,18 +218,25 @@ def _bases(database: Database, rows: Array, level: int) -> tuple[Array, Array]:
     is_laid[is_laid] = database.columns()["level"][rows[is_laid]] == level
     # The codes of the census, and the metro area that goes with them, need a `Location`.
     if level == COUNTY:
-        is_laid[is_laid] = ~have_fips(database, rows[is_laid])
+        is_laid[is_laid] = ~_have_fips(database, rows[is_laid])
     parents = own = rows[is_laid]
     records = database.columns().take(own)
     for name in LEVELS[:level]:
         parents = np.where(records[name] == NO_ROW, parents, records[name])
     if level == CITY:
         # A US city that is in no county of the census has a metro area of its own.
-        is_apart = have_fips(database, records["state"]) & ~have_fips(database, records["county"])
+        is_apart = _have_fips(database, records["state"])
+        is_apart[is_apart] = ~_have_fips(database, records["county"][is_apart])
         parents = np.where(is_apart, own, parents)
     bases = rows.copy()
     bases[is_laid] = parents
     return is_laid, bases
+
+
+def _have_fips(database: Database, rows: Array) -> Array:
+    distinct, codes = _distinct(rows)
+    has_fips = [bool(database.label(row)[2]) for row in distinct.tolist()]
+    return np.array([False, *has_fips])[codes]
 
 
 def _own_fields(database: Database, rows: Array, level: Level) -> dict[str, list[Any]]:

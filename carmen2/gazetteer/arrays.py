@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import mmap
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -50,7 +52,9 @@ def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
 
 def primary_names(database: Database, rows: Array) -> list[str]:
     """Return the first field of `Database.label` for each row."""
-    text, starts, ends = _labels(database, rows)
+    text = np.frombuffer(database.sections["labels"], np.uint8)
+    bounds = np.frombuffer(database.sections["label_starts"], "<u4")
+    starts, ends = (bounds.take(at).astype(np.intp) for at in (rows, rows + 1))
     for _ in ("fips", "code"):  # From the end, since a name may hold a tab.
         ends -= 1
         while (is_inside := text.take(ends) != _TAB).any():
@@ -61,18 +65,12 @@ def primary_names(database: Database, rows: Array) -> list[str]:
     return str(joined.data, "utf-8", "surrogateescape").split("\udcff")[:-1]
 
 
-def have_fips(database: Database, rows: Array) -> Array:
-    """Tell which rows have a FIPS code in their `Database.label`. `NO_ROW` has none."""
-    text, _, ends = _labels(database, rows)
-    has_fips: Array = (rows != NO_ROW) & (text.take(ends - 1) != _TAB)
-    return has_fips
-
-
-def _labels(database: Database, rows: Array) -> tuple[Array, Array, Array]:
-    """Return the bytes of all labels, and where those of the rows start and end."""
-    starts = np.frombuffer(database.sections["label_starts"], "<u4")
-    text = np.frombuffer(database.sections["labels"], np.uint8)
-    return text, starts.take(rows).astype(np.intp), starts.take(rows + 1).astype(np.intp)
+def release_pages(*files: Mapping[str, memoryview]) -> None:
+    """Take the pages of mapped sections out of this process. The next look-up maps them again."""
+    for mapped in {id(part.obj): part.obj for file in files for part in file.values()}.values():
+        if isinstance(mapped, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            with suppress(OSError):  # as where the process has locked its memory
+                mapped.madvise(mmap.MADV_DONTNEED)
 
 
 def positions(latitudes: Array, longitudes: Array) -> Array:

@@ -259,3 +259,16 @@ def test_a_large_frame_gives_the_answers_of_a_small_one(library):
     }
     large = locate(library.DataFrame({name: each * 17_000 for name, each in columns.items()}))
     assert records(large[-8:]) == records(locate(library.DataFrame(columns))) * 2
+
+
+@pytest.mark.parametrize("census", [None, 2019])
+def test_every_way_to_fill_the_columns_gives_the_same_frame(library, census, monkeypatch):
+    frame = library.DataFrame({"lat": [41.76, 48.86, 30.0, None], "lon": [-72.7, 2.3, -40.0, None]})
+    resolver = carmen2.get_resolver(census=census)
+    few = locate(frame, resolver=resolver)
+    for threshold in ("_FEW_ROWS", "_ROWS_FOR_A_THREAD", "_ROWS_TO_MAKE_ROOM"):
+        monkeypatch.setattr(f"carmen2.frames.finding.{threshold}", 0)
+        many = locate(frame, resolver=resolver)
+        assert list(many.dtypes) == list(few.dtypes)
+        assert many.equals(few)
+    assert locate(frame, resolver=resolver).equals(few)

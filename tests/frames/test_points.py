@@ -7,9 +7,11 @@ import pytest
 
 import carmen2
 from carmen2.frames import points as arrays
-from carmen2.gazetteer.arrays import ROUNDING, lengths, positions
+from carmen2.gazetteer.arrays import ROUNDING, lengths, positions, primary_names
+from carmen2.gazetteer.atlas import SURE
 from carmen2.gazetteer.entry import CITY
 from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.gazetteer.layout import NO_ROW
 from carmen2.location import RECORD_FIELDS, Location
 
 CAMPUS = Location(
@@ -106,3 +108,36 @@ def test_single_precision_is_as_exact_as_we_assume():
 @pytest.mark.parametrize("latitudes", [[], [math.nan], [30.0]])
 def test_arrays_without_an_answer(latitudes):
     check(geocoder(), np.column_stack([latitudes, [-40.0] * len(latitudes)]))
+
+
+@pytest.mark.parametrize(("census", "coarsen"), [(None, None), (2019, None), (None, "state")])
+def test_every_division_has_the_record_of_its_location(census, coarsen):
+    gazetteer = Gazetteer.open(census=census)
+    rows = np.flatnonzero(gazetteer.database.columns()["level"] < CITY)[:: 20 if coarsen else 1]
+    sure = np.full(len(rows), arrays.CONFIDENCES.index(SURE))
+    decisions = arrays.Decisions(rows, np.full(len(rows), NO_ROW), sure)
+    columns = arrays.record_columns(gazetteer, decisions, coarsen).values()
+    places = (gazetteer.location(row).found_by("geocode", SURE) for row in rows.tolist())
+    expected = [tuple(place.coarsened(coarsen or "city").to_record().values()) for place in places]
+    assert list(zip(*(column.cells(slice(None)) for column in columns), strict=True)) == expected
+
+
+def test_names_are_cut_from_labels_that_have_codes():
+    database = Gazetteer.open().database
+    rows = np.append(np.flatnonzero(database.columns()["level"] < CITY), [len(database) - 1, 0])
+    assert primary_names(database, rows) == [database.label(row)[0] for row in rows.tolist()]
+
+
+@pytest.mark.parametrize("count", [0, 1, 50])
+def test_threads_take_each_item_once_and_keep_the_order(count, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 4)
+    seen = []
+    found = arrays.in_threads(lambda item: seen.append(item) or -item, range(count))
+    assert found == [-item for item in range(count)]
+    assert sorted(seen) == list(range(count))
+
+
+@pytest.mark.parametrize("bad", [0, 9])
+def test_an_error_in_any_thread_is_raised(bad):
+    with pytest.raises(ZeroDivisionError):
+        arrays.in_threads(lambda item: 1 / (item - bad), range(10))
