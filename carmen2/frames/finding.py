@@ -222,23 +222,25 @@ class Answers:
                 name: kind.column(column.cells(slice(None)), types[name])
                 for name, column in zip(types, self._records(), strict=True)
             }
-        texts: dict[int, _Group] = {}
+        # Numbers need no GIL, so a helper spreads them while this thread does the rest.
+        ours: dict[int, _Group] = {}
         numbers: dict[int, _Group] = {}
         for name, (distinct, codes) in zip(types, self._records(), strict=True):
-            column, is_text = kind.column(distinct, types[name]), types[name] is str
-            group = (texts if is_text else numbers).setdefault(id(codes), _Group({}, codes))
-            group.columns[name] = kind.categorical(column) if is_text and is_categorical else column
+            column = kind.column(distinct, types[name])
+            if is_categorical and types[name] is str:
+                column = kind.categorical(column)
+            share = numbers if types[name] in (int, float) else ours
+            share.setdefault(id(codes), _Group({}, codes)).columns[name] = column
         done = dict.fromkeys(types)
 
         def spread(groups: list[_Group]) -> None:
             for group in groups:
                 done.update(kind.spread(*group))
 
-        # Numbers need no GIL, so a helper spreads them while this thread does the text. One column
-        # comes after the text, to fill the memory in which pandas has widened its codes.
+        # One comes after the text, to fill the memory in which pandas has widened its codes.
         columns, codes = next(reversed(numbers.values()))
         last = _Group(dict([columns.popitem()]), codes)
-        shares = [[*texts.values(), last], [group for group in numbers.values() if group.columns]]
+        shares = [[*ours.values(), last], [group for group in numbers.values() if group.columns]]
         in_threads(spread, shares, 1 if len(self._source) < _ROWS_FOR_A_THREAD else len(shares))
         return done
 

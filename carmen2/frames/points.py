@@ -93,7 +93,10 @@ def in_threads(
 
 def are_fixes(north: Array, east: Array) -> Array:
     """Tell which points `posts.values.point` accepts."""
-    is_fix: Array = (np.abs(north) <= 90) & (np.abs(east) <= 180) & ((north != 0) | (east != 0))
+    is_fix: Array = (north != 0) | (east != 0)
+    for degrees, most in ((north, 90), (east, 180)):
+        is_fix &= degrees <= most
+        is_fix &= degrees >= -most
     return is_fix
 
 

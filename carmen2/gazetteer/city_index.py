@@ -21,7 +21,7 @@ from itertools import compress, repeat
 from math import dist, inf
 from typing import Any, Final, TypeVar
 
-from carmen2.gazetteer.borders import Borders
+from carmen2.gazetteer.borders import SEA, Borders
 from carmen2.gazetteer.container import Bytes
 from carmen2.gazetteer.sphere import KM_PER_MILE, Position, chord, position
 
@@ -84,6 +84,8 @@ class CityIndex:
 
     def winner(self, region: int, latitude: float, longitude: float, limit: float) -> Winner | None:
         """Return the city of a point in a region, if there is one within the chord `limit`."""
+        if region == SEA:
+            return None
         area, point = self._areas[region], position(latitude, longitude)
         column = int((longitude + 180) * STEPS_PER_DEGREE)
         key = cell_key(area, column, int((latitude + 90) * STEPS_PER_DEGREE))
