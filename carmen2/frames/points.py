@@ -36,7 +36,7 @@ Result = TypeVar("Result")
 CONFIDENCES = (*CITY_CONFIDENCES, SURE)
 
 #: Points are taken this many at a time: enough to spread the cost of a NumPy call.
-_BATCH = 1 << 15
+_BATCH = 1 << 16
 _MOST_THREADS = 4
 _INDEX_BITS = 31
 _UNMET = -2

@@ -165,6 +165,13 @@ class Winners(NamedTuple):
     grades: Array
 
 
+class _Rivals(NamedTuple):
+    """Each column of `lists` holds the candidates of the next `runs` points."""
+
+    lists: Array
+    runs: Array
+
+
 def winners(
     index: CityIndex, keys: Array, regions: Array, latitudes: Array, longitudes: Array
 ) -> Winners:
@@ -185,7 +192,11 @@ def winners(
     rough = positions(latitudes.astype(np.float32), longitudes.astype(np.float32))
     chosen, is_tie = np.full(len(keys), -1), np.zeros(len(keys), bool)
     for count, some in _by_count(counts):
-        rivals = candidates.take(starts.take(some) + np.arange(count)[:, None], mode="clip")
+        # Neighbours share a cell, whose sites are then fetched once.
+        firsts = starts.take(some)
+        heads = np.flatnonzero(np.append(True, firsts[1:] != firsts[:-1]))
+        lists = candidates.take(firsts.take(heads) + np.arange(count)[:, None], mode="clip")
+        rivals = _Rivals(lists, np.append(heads[1:], len(some)) - heads)
         at = rough.take(some, axis=1)
         chosen[some], is_tie[some] = _cheapest(sites, rivals, at, regions.take(some), ROUNDING)
     found, is_borderline = _graded(sites, chosen, rough)
@@ -194,7 +205,8 @@ def winners(
         # These are few, so all go together, the shorter lists filled up with their last.
         ranks = np.minimum(np.arange(counts[close].max())[:, None], counts[close] - 1)
         exact = positions(latitudes[close], longitudes[close])
-        chosen, _ = _cheapest(sites, candidates[starts[close] + ranks], exact, regions[close], 0.0)
+        rivals = _Rivals(candidates[starts[close] + ranks], np.ones(len(close), np.intp))
+        chosen, _ = _cheapest(sites, rivals, exact, regions[close], 0.0)
         for column, settled in zip(found, _graded(sites, chosen, exact)[0], strict=True):
             column[close] = settled
     return found
@@ -210,17 +222,17 @@ def _by_count(counts: Array) -> Iterator[tuple[int, Array]]:
 
 
 def _cheapest(
-    sites: Array, rivals: Array, points: Array, regions: Array, error: float
+    sites: Array, rivals: _Rivals, points: Array, regions: Array, error: float
 ) -> tuple[Array, Array]:
     """Return each point's best site or -1, and whether an `error` in distances might change it."""
     costs = _costs(sites, rivals, points, regions.astype(np.int32), REACH + error)
     least = costs.min(axis=0)
     is_as_good = costs <= least + 2 * error * STEEPEST
-    count, width = rivals.shape
+    count, width = rivals.lists.shape
     # The first of equals wins. This finds it several times faster than `argmax`.
     from_last = np.arange(count, 0, -1, dtype=np.min_scalar_type(count))[:, None]
     ranks = count - (is_as_good * from_last).max(axis=0).astype(np.intp)
-    best = rivals.take(ranks * width + np.arange(width)).astype(np.intp)
+    best = rivals.lists.take(ranks * width + np.arange(width).repeat(rivals.runs)).astype(np.intp)
     is_tie = is_as_good.sum(axis=0, dtype=from_last.dtype) > 1
     return np.where(least < _OUT_OF_REACH, best, -1), is_tie
 
@@ -237,12 +249,13 @@ def _graded(sites: Array, chosen: Array, points: Array) -> tuple[Winners, Array]
     return Winners(np.where(chosen >= 0, won["row"], NO_ROW), distances, grades), is_borderline
 
 
-def _costs(sites: Array, rivals: Array, points: Array, regions: Array, reach: float) -> Array:
+def _costs(sites: Array, rivals: _Rivals, points: Array, regions: Array, reach: float) -> Array:
     """Return the cost of each point's (column's) rivals, as `CityIndex` reckons it."""
-    words, first_words = sites.view("<f4"), rivals.astype(np.intp) * len(SITE_FIELDS)
+    words, first_words = sites.view("<f4"), rivals.lists.astype(np.intp) * len(SITE_FIELDS)
 
     def field(name: str) -> Array:  # faster than taking whole sites, whose fields are then strided
-        return words[SITE_FIELDS.index(name) :].take(first_words, mode="clip").view(SITE_TYPE[name])
+        listed = words[SITE_FIELDS.index(name) :].take(first_words, mode="clip")
+        return listed.view(SITE_TYPE[name]).repeat(rivals.runs, axis=1)
 
     distances = lengths([points[i] - field(axis) for i, axis in enumerate("xyz")])
     costs: Array = distances * field("slope")
