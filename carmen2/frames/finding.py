@@ -237,7 +237,7 @@ class Answers:
             for group in groups:
                 done.update(kind.spread(*group))
 
-        # One comes after the text, to fill the memory in which pandas has widened its codes.
+        # One column of numbers follows the text, into the memory of the codes that pandas widened.
         columns, codes = next(reversed(numbers.values()))
         last = _Group(dict([columns.popitem()]), codes)
         shares = [[*ours.values(), last], [group for group in numbers.values() if group.columns]]

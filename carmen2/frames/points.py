@@ -83,12 +83,15 @@ def in_threads(
     if helpers < 1:
         return list(map(function, items))
     # Each thread keeps the memory that it has used, so the caller does not merely wait.
-    with ThreadPoolExecutor(helpers) as threads:
+    threads = ThreadPoolExecutor(helpers)
+    try:
         jobs = [threads.submit(function, item) for item in reversed(items)][::-1]
         return [
             function(item) if job.cancel() else job.result()
             for item, job in zip(items, jobs, strict=True)
         ]
+    finally:
+        threads.shutdown(cancel_futures=True)
 
 
 def are_fixes(north: Array, east: Array) -> Array:
