@@ -25,9 +25,10 @@ from build_db import (
 from build_db.packages import Packages, fetch
 from carmen2.builder import build_database
 from carmen2.gazetteer.borders import SHIPPED_BORDERS
-from carmen2.gazetteer.container import DATA_FOLDER, Container, pack, save
+from carmen2.gazetteer.container import Container, pack, save
 from carmen2.gazetteer.database import SHIPPED_CITY_INDEX, SHIPPED_DATABASE, Database
 from carmen2.gazetteer.writing.city_index import build_sections
+from carmen2.matching.tables import WORD_FREQUENCIES
 
 _WORK = Path(__file__).parent / "work"
 _DUMPS = _WORK / "dumps"
@@ -70,7 +71,7 @@ def build_city_index(packages: Packages) -> None:
 
 
 def build_words(packages: Packages) -> None:
-    words.build(DATA_FOLDER / "word_frequencies.marisa")
+    words.build(WORD_FREQUENCIES)
 
 
 def build_terms(packages: Packages) -> None:

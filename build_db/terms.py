@@ -5,28 +5,38 @@ python -m build_db.terms
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, product
 
 from carmen2.gazetteer.container import Bytes, save
-from carmen2.gazetteer.entry import COUNTRY, STATE
+from carmen2.gazetteer.entry import COUNTRY, IS_SHORT, STATE
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
-from carmen2.gazetteer.normalise import is_han, normalise
+from carmen2.gazetteer.normalise import fold, is_han, normalise
 from carmen2.matching import tables
+from carmen2.matching.answers import answer_key
 from carmen2.matching.candidates import name_languages
 from carmen2.matching.languages import language_of, twitter_use
 from carmen2.matching.lexicon import Lexicon, curated_keys
 from carmen2.matching.matcher import Matcher
 from carmen2.matching.precomputed import SHIPPED_TERMS, compile_terms
-from carmen2.matching.spans import PROFILE_LIMIT
-from carmen2.matching.symbols import may_hold_point
-from carmen2.matching.terms import CODES, Decision
+from carmen2.matching.terms import Decision
 
-# A place with this many Twitter users has its term stored, and with the second its addresses.
+# A place with this many Twitter users has its plain addresses stored, with the second the other
+# ways to write them, and with the third its term.
+_USERS_FOR_ADDRESS = 400
+_USERS_FOR_VARIANTS = 5000
 _USERS_FOR_TERM = 8000
-_USERS_FOR_ADDRESS = 1200
 _COMMON_WORD = 3.0  # zipf
 _WRITE_CODES = ("US", "CA", "AU", "BR")
+_SHORT_FORMS = {"US": ["USA"], "GB": ["UK"]}
+_OTHER_MARKS = (" ", "-", " - ")
+# Such a name has several parts, or may be read as coordinates.
+_is_odd = re.compile(r"[\d,(/]").search
+
+#: Some names, and the mark between them.
+Address = tuple[tuple[str, ...], str]
 
 
 class Likely:
@@ -54,47 +64,67 @@ class Likely:
         for row in self._codes:
             yield from name_languages(self._database, row)
 
-    def addresses(self) -> Iterator[tuple[str, str]]:
-        """Yield each place's name with its holders, as Twitter's own form gives them."""
-        for row, (name, *_) in self._names.items():
+    def addresses(self) -> Iterator[Address]:
+        """Yield each place's names alone, and with those of its holders."""
+        for row, names in self._names.items():
             record = self._database.record(row)
+            yield from (((name,), "") for name in names)
             if record.level == COUNTRY or record.country == NO_ROW:
                 continue
-            country = self._codes.get(record.country)
-            holders = self._names.get(record.state, [])[: record.level > STATE]
-            if holders and country in _WRITE_CODES:
-                holders.append(self._database.label(record.state)[1].partition("-")[2])
-            if not holders or country != "US":
-                holders += self._names[record.country][:2]
-            yield from ((name, holder) for holder in holders)
+            code = self._codes.get(record.country, "")
+            states = self._holder_names(record.state, code) if record.level > STATE else []
+            countries = self._holder_names(record.country, code)
+            holders = states if states and code == "US" else states + countries
+            if self._users[row] < _USERS_FOR_VARIANTS and record.level > STATE:
+                yield from (((names[0], holder), ", ") for holder in holders)
+                continue
+            for name in dict.fromkeys([*names[:2], fold(names[0])]):
+                yield from (((name, holder), ", ") for holder in states + countries)
+            yield from product(product(names[:1], holders), _OTHER_MARKS)
+            yield from ((each, ", ") for each in product(names[:1], states, countries[:2]))
+            if code == "JP" and record.level > STATE:
+                in_han = (filter(is_han, each) for each in (self._names[record.state], names))
+                yield from product(product(*in_han), ("", " "))
+
+    def _holder_names(self, row: int, country: str) -> list[str]:
+        if row == NO_ROW:
+            return []
+        if row in self._codes:
+            return list(dict.fromkeys([*_SHORT_FORMS.get(country, ()), *self._names[row][:3]]))
+        code = self._database.label(row)[1].partition("-")[2]
+        return [*self._names[row][:2], *([code] if country in _WRITE_CODES else [])]
 
     def _local_names(self, row: int) -> list[str]:
-        """Return a place's own name, and then its names in its country's languages."""
+        """Return a place's own name, and then those in its country's languages, the usual first."""
         code = self._codes.get(self._database.record(row).country, "")
-        names = [self._database.label(row)[0]]
+        ranked = []
         for name in self._database.names(row):
             language = language_of(name.language)
             is_local = language and code in language.countries and language.code != "en"
             if is_local or (code == "JP" and is_han(name.text)):
-                names.append(name.text)
+                is_main = language and language.countries[0] == code
+                ranked.append((not is_main, not name.flags & IS_SHORT, len(name.text), name.text))
+        names = [self._database.label(row)[0], *(each[-1] for each in sorted(ranked))]
         return list(dict.fromkeys(names))
 
 
-def clear_answers(matcher: Matcher, likely: Likely) -> dict[str, Decision]:
-    """Return the decisions that neither a hint nor letter case can change."""
+def clear_answers(matcher: Matcher, addresses: Iterable[Address]) -> dict[str, Decision]:
+    """Return the matcher's decisions that neither a hint nor letter case can change."""
     answers = {}
-    for name, holder in likely.addresses():
-        text = f"{name}, {holder}"
-        if may_hold_point(text) or len(text) == PROFILE_LIMIT or text != text.strip():
+    for names, mark in dict.fromkeys(addresses):
+        # How a word that is not known is read depends on more than its first letter's case.
+        if not all(map(matcher.lexicon.knows, map(normalise, names))) or _is_odd("".join(names)):
             continue
-        # Capitals matter only to codes. Where the name is none, two spellings cover every case.
-        term = matcher.lexicon.term(normalise(name))
-        if any(each.kind in CODES for each in term.candidates):
+        text = mark.join(names)
+        match = matcher.match_alone(f"{text} ")  # the space says that it was not cut short
+        decision = match.decision
+        if decision.row == NO_ROW or decision.is_tie or decision.point:
             continue
-        decision = matcher.match_alone(text.lower()).decision
-        is_clear = decision.row != NO_ROW and not decision.is_tie and not decision.point
-        if is_clear and decision == matcher.match_alone(text.upper()).decision:
-            answers[text.lower()] = decision
+        if len(match.interpretations[0].keys) == len(names) and all(
+            matcher.match_alone(f"{mark.join(each)} ").decision == decision
+            for each in product(*({name.lower(), name.upper()} for name in names))
+        ):
+            answers[answer_key(text)] = decision
     return answers
 
 
@@ -104,8 +134,9 @@ def pieces() -> Iterator[Bytes]:
     lexicon, likely = Lexicon(gazetteer, use_precomputed=False), Likely(gazetteer)
     curated = curated_keys(with_names=True)
     terms = list(filter(None, map(lexicon.whole, sorted({*curated, *likely.keys()}))))
-    answers = clear_answers(Matcher(lexicon), likely)
-    keys = [*curated, *gazetteer.database.keys]
+    bare = (((term.key,), "") for term in terms)
+    answers = clear_answers(Matcher(lexicon), chain(bare, likely.addresses()))
+    keys = curated.union(gazetteer.database.keys)
     return compile_terms(terms, answers, lexicon.curated, keys, gazetteer.database, lexicon.weights)
 
 

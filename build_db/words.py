@@ -6,9 +6,10 @@ import math
 from collections import defaultdict
 from pathlib import Path
 
-import marisa_trie
 import wordfreq
 
+from carmen2.gazetteer.container import digest, pack, save
+from carmen2.gazetteer.hashing import pack_table
 from carmen2.gazetteer.normalise import normalise
 from carmen2.matching.languages import languages
 from carmen2.matching.tables import LOWEST_ZIPF, STEPS_PER_ZIPF
@@ -27,8 +28,8 @@ def build(out_path: Path) -> None:
             if word.isalpha() and frequency > 1e-7:
                 mixed[normalise(word)] += frequency * language.twitter_share
     zipfs = ((word, math.log10(frequency) + 9) for word, frequency in sorted(mixed.items()))
-    marisa_trie.BytesTrie(
-        (word, bytes([round(zipf * STEPS_PER_ZIPF)]))
-        for word, zipf in zipfs
-        if word and zipf > LOWEST_ZIPF
-    ).save(str(out_path))
+    steps = {
+        word: round(zipf * STEPS_PER_ZIPF) for word, zipf in zipfs if word and zipf > LOWEST_ZIPF
+    }
+    table = pack_table(steps)
+    save(out_path, pack({"digest": digest([table])}, {"steps": table}))

@@ -50,7 +50,7 @@ DEFAULT_ORDER = ("place", "geocode", "profile")
 
 Options = Mapping[str, Mapping[str, Any]]
 
-_TEXT_BATCH = 256
+_POSTS_AT_ONCE = 256
 
 
 class Resolver(AbstractResolver):
@@ -128,8 +128,9 @@ class Resolver(AbstractResolver):
             for record in records
             for post in read_posts(record, details=self.needs_details, raw=self.needs_raw)
         )
-        if self.needs_details:
-            while batch := list(islice(posts, _TEXT_BATCH)):
+        # Batches are faster, but would keep the reader of a live source waiting.
+        if self.needs_details or (isinstance(tweets, Sequence) and not self.needs_raw):
+            while batch := list(islice(posts, _POSTS_AT_ONCE)):
                 yield from self.resolve_posts(batch)
         else:
             yield from map(self.resolve_post, posts)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import marisa_trie
+import msgspec
 
 from carmen2.gazetteer.codes import LATEST_CENSUS
 from carmen2.gazetteer.container import DATA_FOLDER, Container
@@ -99,7 +100,7 @@ class Database:
     def names(self, row: int) -> tuple[Name, ...]:
         """Return an entry's alternate names."""
         block, index = divmod(row, ROWS_PER_BLOCK)
-        return tuple(map(Name._make, self._name_block(block)[index]))
+        return tuple(map(Name._make, json.loads(bytes(self._name_block(block)[index]))))
 
     def postings(self, key: str) -> Sequence[int]:
         """Return `row << KIND_BITS | kind` for each entry with this key, largest first."""
@@ -144,10 +145,11 @@ class Database:
     def _id_of(self, row: int) -> int | None:
         return None if row == NO_ROW else self.ids[row]
 
-    def _read_name_block(self, block: int) -> Any:
+    def _read_name_block(self, block: int) -> list[msgspec.Raw]:
+        """Rows stay encoded until they are asked for, since a country has hundreds of names."""
         starts = self.sections["name_starts"].cast("I")
         packed = self.sections["names"][starts[block] : starts[block + 1]]
-        return json.loads(zlib.decompress(packed))
+        return msgspec.json.decode(zlib.decompress(packed), type=list[msgspec.Raw])
 
 
 @cache

@@ -31,7 +31,7 @@ KIND_MASK: Final = (1 << KIND_BITS) - 1
 ROWS_PER_BLOCK: Final = 32
 
 
-class Record(Struct, frozen=True, gc=False):
+class Record(Struct, frozen=True, gc=False, array_like=True):
     """The numbers of one entry. A division is its own `country`, `state` or `county`."""
 
     latitude: float

@@ -7,10 +7,15 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from itertools import accumulate
 
 #: Scripts that are written without spaces: Thai, Lao, Burmese, Khmer, kana, Han and, since its
 #: addresses often are, Hangul.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+#: The first Hangul syllable. The other unspaced scripts all sort before it.
+HANGUL = "\uac00"
+_ABUGIDAS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_KANA = "\u3041-\u309f\u30a1-\u30ff"
 
 _SILENT = "'`´’‘ʻʼʽʾʿ′\u0640"
 _JOINING = " -._#‐‑"
@@ -45,12 +50,20 @@ _SHORT_WORDS = {
 _has_none_short = _SHORT_WORDS.keys().isdisjoint
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 is_unspaced = _UNSPACED_RUN.match
+#: Matches the fewest letters of a name that is read out of a longer run: four in Thai, Lao, Burmese
+#: and Khmer, three in kana, and two in Han and Hangul.
+opening_at = re.compile(f"[{_ABUGIDAS}]...|[{_KANA}]..|(?![{_ABUGIDAS}{_KANA}])[{UNSPACED}].").match
 _SPELLED_OUT = re.compile(r"(?<![^ ])[A-Za-z](?: +[A-Za-z])+(?![^ ])")
 
 
 def is_han(text: str) -> bool:
     """Whether a text begins with a Chinese character."""
     return "\u3400" <= text < "\ua000"
+
+
+def is_katakana(text: str) -> bool:
+    """Whether a text begins with a letter of the script in which Japanese writes foreign words."""
+    return "\u30a1" <= text < "\u3100"
 
 
 def _fold_character(character: str) -> str:
@@ -86,7 +99,10 @@ def _fold_letter(letter: str) -> str:
 
 class _Folds(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        folded = self[code] = _fold_character(chr(code))
+        letter = chr(code)
+        # Han and Hangul have thousands of letters, and all stay as they are.
+        is_kept = "\u4e00" <= letter <= "\u9fa5" or HANGUL <= letter <= "\ud7a3"
+        folded = self[code] = letter if is_kept else _fold_character(letter)
         return folded
 
 
@@ -135,3 +151,8 @@ def normalise(text: str) -> str:
     if text.isascii() and text.isalnum():  # half of all names, and nothing to fold
         return join_words([text])
     return join_words(split_words(fold(text).replace("/", " ").replace(",", " ").replace("(", " ")))
+
+
+def first_words(key: str) -> list[str]:
+    """Return a key's first word, its first two, and so on."""
+    return list(accumulate(key.split(" "), "{} {}".format))

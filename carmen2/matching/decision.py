@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+from bisect import bisect_left
 from math import exp
 
 from carmen2.gazetteer.entry import CITY
@@ -16,6 +16,7 @@ _SUREST = 0.99
 # Summed odds overstate how often an answer is right, most of all for lists of places. Each pair is
 # a chance and the confidence to state for it, from `benchmarks.profiles`' tuning half.
 _CALIBRATION = ((0.6, 0.6), (0.68, 0.67), (0.8, 0.72), (0.9, 0.88), (0.97, 0.97))
+_CHANCES = [chance for chance, _ in _CALIBRATION]
 # A string that by itself is this surely one place, or none, leaves no tie to break.
 _CLEAR = 0.9
 _CLEARLY_NO_PLACE = 0.85
@@ -56,10 +57,9 @@ def decide(found: list[Interpretation], threshold: float) -> Decision:
 
 
 def _calibrated(chance: float) -> float:
-    for (low, stated_low), (high, stated_high) in pairwise(_CALIBRATION):
-        if low < chance <= high:
-            chance = stated_low + (stated_high - stated_low) * (chance - low) / (high - low)
-            break
+    if 0 < (above := bisect_left(_CHANCES, chance)) < len(_CHANCES):
+        (low, stated_low), (high, stated_high) = _CALIBRATION[above - 1 : above + 1]
+        chance = stated_low + (stated_high - stated_low) * (chance - low) / (high - low)
     return round(chance, 3)
 
 

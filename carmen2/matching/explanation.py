@@ -51,11 +51,9 @@ def describe(location: Location | None) -> str:
     return ", ".join(filter(None, reversed(location.name()))) if location else "no answer"
 
 
-def explain_match(
-    text: str, location: Location | None, match: Match, matcher: Matcher
-) -> Explanation:
+def explain_match(text: str, match: Match, matcher: Matcher) -> Explanation:
     """Put a match into words."""
-    places = matcher.lexicon.places
+    places, location = matcher.lexicon.places, matcher.location(match, "profile")
     readings = tuple(
         Alternative(
             places.location(each.candidate.row), chance, each.score, each.keys, each.candidate.kind

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
-from itertools import accumulate
-from operator import add
+from itertools import accumulate, compress, repeat
+from operator import contains
 
 from msgspec.structs import replace
 
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
-from carmen2.gazetteer.normalise import is_han, is_unspaced
+from carmen2.gazetteer.normalise import (
+    HANGUL,
+    first_words,
+    is_han,
+    is_katakana,
+    is_unspaced,
+    opening_at,
+)
 from carmen2.matching import tables
 from carmen2.matching.candidates import CandidateMaker, Finder
 from carmen2.matching.precomputed import Curated, precomputed_for
@@ -19,14 +26,13 @@ from carmen2.matching.tables import with_regions
 from carmen2.matching.terms import Candidate, Term
 from carmen2.matching.weights import WEIGHTS, Weights
 
-_CACHED_TERMS = 20_000
+_CACHED_TERMS = 12_000
 _CACHED_LOCALITIES = 1 << 9
 _LONGEST_INITIALS = 2
 _LONGEST_NAME = 80
 _SIDES = ("north", "south", "east", "west", "central")
 _OBSCURE = 2.5
 _FAR_BETTER_KNOWN = 3.5
-_is_syllable = re.compile("[\u3040-\u30a0\uac00-\ud7af]").match
 
 
 class Lexicon:
@@ -58,10 +64,10 @@ class Lexicon:
             ready = precomputed_for(gazetteer.database, weights)
         self._ready = ready
         self.curated = ready.curated if ready else _curated(use_curated)
-        #: Every curated key, with its number among the precomputed terms if there are any.
-        self._listed = ready.numbers if ready else curated_keys(use_curated)
         #: What is stored about all keys, which says nothing of a user's own names.
         self.precomputed = None if self._own_names else ready
+        #: Whether a key may begin with two or more words, or with an opening in an unspaced script.
+        self.may_begin = self.precomputed.may_begin_key if self.precomputed else self._may_begin
         self._territories = {
             places.row_of_code(country): [r for r in map(places.row_of_code, held) if r != NO_ROW]
             for country, held in tables.territories().items()
@@ -73,13 +79,15 @@ class Lexicon:
 
     def knows(self, key: str) -> bool:
         """Whether `whole` has a term for a key. It is far cheaper than asking for the term."""
-        return key in self._listed or key in self._stored or key in self._own_names
+        if self.precomputed and not self.precomputed.may_be_key(key):
+            return False
+        return key in self._stored or key in self._own_names or self._is_listed(key)
 
-    def begins_name(self, word: str) -> bool:
-        """Whether a term of several words may begin with this one."""
-        if self._own_names or word in self.curated.phrases:
+    def begins_name(self, words: str) -> bool:
+        """Whether a term of more words may begin with these."""
+        if self._own_names or words in self.curated.beginnings:
             return True
-        return any(self._stored.iterkeys(f"{word} "))
+        return any(self._stored.iterkeys(f"{words} "))
 
     def candidate(self, row: int, kind: str) -> Candidate:
         """Return a place as the candidate of something other than a name, such as a flag."""
@@ -87,33 +95,26 @@ class Lexicon:
 
     def longest(self, key: str, start: int, word: str) -> Term | None:
         """Return the longest term made of whole words at `key[start:]`, which begins `word`."""
-        end = start + len(word)
-        if end == len(key):
-            return self.whole(word)
-        if self.precomputed:
+        end, limit = start + len(word), min(len(key), start + _LONGEST_NAME)
+        found = None
+        while end < limit:
             end = key.find(" ", end + 1)
-            if not self.precomputed.may_begin(key[start:end] if end > 0 else key[start:]):
-                return self.whole(word)
-        rest = f"{key[start : start + _LONGEST_NAME]} "
-        found = word
-        for name in self._stored.prefixes(rest):
-            if rest[len(name)] == " ":
-                found = name
-        for phrase in self.curated.phrases.get(word, ()):
-            if rest.startswith(phrase):
-                if len(phrase) > len(found):
-                    found = phrase[:-1]
+            phrase = key[start : (end := end if end > 0 else len(key))]
+            if end > limit or not self.may_begin(phrase):
                 break
-        if self._own_names:
-            ends = (end for end in range(len(rest) - 1, len(found), -1) if rest[end] == " ")
-            found = next((rest[:end] for end in ends if rest[:end] in self._own_names), found)
-        return self.whole(found)
+            found = self.whole(phrase) or found
+        return found or self.whole(word)
 
     def unspaced_keys(self, key: str, start: int) -> list[str]:
-        """Return the keys that begin `key[start:]`, wherever they end, longest first."""
+        """Return the keys that begin `key[start:]`, wherever they end, longest first.
+
+        Those of the database that are too short to be read out of a run may be left out.
+        """
         rest = key[start : start + _LONGEST_NAME]
-        found: list[str] = self._stored.prefixes(rest)
-        if rest[0] in self._listed:
+        opening = opening_at(rest)
+        is_unknown = opening and not self.may_begin(opening[0])
+        found: list[str] = [] if is_unknown else self._stored.prefixes(rest)
+        if rest[0] in self.curated.unspaced:
             found.append(rest[0])
         if phrases := self.curated.unspaced.get(rest[:2]):
             found += filter(rest.startswith, phrases)
@@ -123,18 +124,25 @@ class Lexicon:
             found.sort(key=len, reverse=True)
         return found
 
-    def unspaced_starts(self, key: str) -> list[int]:
+    def unspaced_starts(self, run: str) -> list[int]:
         """Return where in a run of letters a name or a qualifier may begin.
 
-        The database's names in hiragana and Hangul are not sought inside a run: there they are
-        nearly always parts of other words.
+        No name is sought inside a word in Hangul or katakana, nor the database's in hiragana:
+        there they are nearly always parts of other words.
         """
-        ready, curated = self.precomputed, self.curated
-        starts = [0] if len(key) == 1 or key[0] in curated.roles else []
-        for start, pair in enumerate(map(add, key, key[1:])):
-            if ready and pair not in ready.beginnings:
-                continue
-            if not start or pair in curated.unspaced or not _is_syllable(pair):
+        ready, phrases = self.precomputed, self.curated.unspaced
+        starts = [0] if len(run) == 1 or run[0] in phrases else []
+        places: Iterable[int] = range(len(run) - 1)
+        if ready:
+            followers = map(ready.second_letters.get, run, repeat(""))
+            places = compress(places, map(contains, followers, run[1:]))
+        for start in places:
+            pair = run[start : start + 2]
+            if not start or not (
+                pair >= HANGUL
+                or (is_katakana(pair) and is_katakana(run[start - 1]))
+                or ("\u3040" <= pair < "\u30a1" and pair not in phrases)
+            ):
                 starts.append(start)
         return starts
 
@@ -150,7 +158,7 @@ class Lexicon:
         candidates = self._maker.localities(key, holders)
         wordiness = candidates[0].relief / -self.weights.common_word
         role, is_non_place = "", False
-        if key in self._listed and (term := self.whole(key)):
+        if term := self.whole(key):
             role, is_non_place = term.role, term.is_non_place
         return Term(key, candidates, role, is_non_place, wordiness)
 
@@ -169,16 +177,28 @@ class Lexicon:
         kind = "metro" if usual.kind == "metro" else "part"
         return replace(usual, score=usual.score + self.weights.side_of, kind=kind)
 
+    def _may_begin(self, letters: str) -> bool:
+        return " " not in letters or self.knows(letters) or self.begins_name(letters)
+
+    def _is_listed(self, key: str) -> bool:
+        if self._ready:
+            return self._ready.terms.get(key) is not None
+        return key in curated_keys(self.is_curated)
+
     def _make_term(self, key: str) -> Term | None:
-        number = self._listed.get(key)
-        if number is None:
-            if key not in self._stored and key not in self._own_names:
+        ready = self._ready
+        if not ready or key in self._own_names:
+            if not self.knows(key):
                 return None
+            term = self._scored(key, self._is_listed(key))
+        elif not ready.may_be_key(key):
+            return None
+        elif stored := ready.terms.get(key):
+            term = stored
+        elif key in self._stored:
             term = self._scored(key, False)
-        elif self._ready and key not in self._own_names:
-            term = self._ready.term(key, number, self.places)
         else:
-            term = self._scored(key, True)
+            return None
         if term.holders and (held := self._territories.get(term.candidates[0].row)):
             term.holders = {**dict.fromkeys(held, term.candidates[0]), **term.holders}
         return term
@@ -203,22 +223,21 @@ class Lexicon:
 
 
 @cache
-def curated_keys(with_names: bool) -> dict[str, int]:
+def curated_keys(with_names: bool) -> frozenset[str]:
     """Return the keys of the tables: qualifiers, non-places and perhaps the names of places."""
     keys = [*tables.roles(), *tables.non_places()]
     if with_names:
         keys += [*tables.targets(), *tables.region_keys()]
-    return dict.fromkeys(sorted(keys), 0)
+    return frozenset(keys)
 
 
 @cache
 def _curated(with_names: bool) -> Curated:
-    curated = Curated(tables.roles(), {}, {})
-    for key in sorted(curated_keys(with_names), key=len, reverse=True):
+    curated = Curated(tables.roles(), set(), {})
+    for key in sorted(sorted(curated_keys(with_names)), key=len, reverse=True):
         if is_unspaced(key):
             curated.unspaced.setdefault(key[:2], []).append(key)
-        if " " in key:
-            curated.phrases.setdefault(key.partition(" ")[0], []).append(f"{key} ")
+        curated.beginnings.update(first_words(key)[:-1])
     return curated
 
 

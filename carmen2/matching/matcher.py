@@ -11,12 +11,13 @@ from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.layout import NO_ROW
 from carmen2.location import Location
 from carmen2.matching.addresses import Addresses
+from carmen2.matching.answers import Answers
 from carmen2.matching.decision import LIKELY_ENOUGH, NO_PLACE, chances, decide
 from carmen2.matching.hints import Hints
 from carmen2.matching.languages import Language
 from carmen2.matching.lexicon import Lexicon, lexicon_of
 from carmen2.matching.scoring import HOPELESS, interpret
-from carmen2.matching.spans import PROFILE_LIMIT, Scanner
+from carmen2.matching.spans import Scanner
 from carmen2.matching.spelling import Speller
 from carmen2.matching.terms import COMMA, LISTED, Decision, Interpretation, Span, Term, score_of
 from carmen2.matching.tokens import split_unspaced
@@ -64,15 +65,10 @@ class Matcher:
         self._join = Addresses(lexicon, speller).join
         self._hints = Hints(lexicon.places, lexicon.weights, prefer)
         self._learned = learned
-        self._stored = None if learned or prefer else lexicon.precomputed
+        ready = None if learned or prefer else lexicon.precomputed
+        #: What `match_alone` decides for the commonest strings, which need not then be read.
+        self.answers = ready and Answers(ready.sections, self.threshold)
         self.is_partial = lexicon.is_curated and _lacks_countries(lexicon.places)
-
-    def stored_decision(self, text: str) -> Decision | None:
-        """Return what `match_alone` decides, if that was stored and no hint can change it."""
-        decision = self._stored and self._stored.answer(text)
-        if not decision or decision.confidence < self.threshold or len(text) == PROFILE_LIMIT:
-            return None
-        return decision
 
     def match(
         self, text: str, language: Language | None = None, offset: float | None = None
@@ -82,22 +78,15 @@ class Matcher:
 
     def match_alone(self, text: str) -> Match:
         """Return what a string means by itself."""
-        if len(text) > LONGEST_STRING:
-            return NO_MATCH
-        spans, strays = self._scan(text)
-        interpretations = self._interpret(spans, strays) if spans else []
-        if self._learned:
-            interpretations = self._learned.revise(text, interpretations)
-        if not interpretations:
-            return NO_MATCH
-        best = interpretations[0]
-        if (
-            self.is_partial
-            and best.candidate.row not in self.lexicon.places.added
-            and self.is_abroad(text, len(best.keys))
-        ):
-            return NO_MATCH
-        return Match(decide(interpretations, self.threshold), interpretations)
+        return self._match(text, *self._scan(text)) if len(text) <= LONGEST_STRING else NO_MATCH
+
+    def match_many(self, texts: Sequence[str]) -> list[Match]:
+        """Return `match_alone` of strings that are not too long.
+
+        Each stage runs over them all in turn, so that its code stays in the processor's caches.
+        """
+        scanned = list(map(self._scan, texts))
+        return [self._match(text, *found) for text, found in zip(texts, scanned, strict=True)]
 
     def is_open(self, match: Match) -> bool:
         """Whether hints may change a match."""
@@ -177,6 +166,21 @@ class Matcher:
         """Return the place that was decided on."""
         place = self.lexicon.places.location(decision.row, NO_ROW if decision.is_metro else None)
         return place.moved(*decision.point) if decision.point else place
+
+    def _match(self, text: str, spans: list[Span], strays: int) -> Match:
+        interpretations = self._interpret(spans, strays) if spans else []
+        if self._learned:
+            interpretations = self._learned.revise(text, interpretations)
+        if not interpretations:
+            return NO_MATCH
+        best = interpretations[0]
+        if (
+            self.is_partial
+            and best.candidate.row not in self.lexicon.places.added
+            and self.is_abroad(text, len(best.keys))
+        ):
+            return NO_MATCH
+        return Match(decide(interpretations, self.threshold), interpretations)
 
     def _interpret(self, spans: list[Span], strays: int) -> list[Interpretation]:
         # A string of ordinary words, though each is some hamlet's name, need not be read further.

@@ -14,11 +14,8 @@ from carmen2.location import LEVELS
 from carmen2.matching import symbols, tables
 from carmen2.matching.lexicon import Lexicon
 from carmen2.matching.spelling import Speller
-from carmen2.matching.terms import COMMA, DASH, LISTED, NO_PART, SPACE, Span, Term
+from carmen2.matching.terms import COMMA, DASH, LISTED, NO_PART, PROFILE_LIMIT, SPACE, Span, Term
 from carmen2.matching.tokens import Token, Tokeniser, is_glued
-
-#: Twitter cuts the profile location at this length.
-PROFILE_LIMIT: Final = 30
 
 _STANDINGS: Final = ("now", "former", "unreal")
 _LETTERS_PER_UNSPACED_WORD: Final = 3
@@ -29,7 +26,6 @@ _ENGLISH: Final = ("en", "eng", "english", "ing")
 _NO_TERM: Final = Term("")
 _term_of = itemgetter(1)
 _has_accent = re.compile("[\u00c0-\u024f\u0300-\u036f\u1e00-\u1eff]").search
-_at_marks = re.compile("([(/])").split
 
 #: The words between two marks, and how they are tied to what comes before.
 Part = tuple[list[str], int]
@@ -39,7 +35,7 @@ class Scanner:
     def __init__(self, lexicon: Lexicon, speller: Speller) -> None:
         self._lexicon = lexicon
         self._speller = speller
-        self._whole = lexicon.whole
+        self._whole, self._may_begin = lexicon.whole, lexicon.may_begin
         self._tokens = Tokeniser(lexicon, speller).tokens
 
     def scan(self, text: str) -> tuple[list[Span], int]:
@@ -58,19 +54,20 @@ class Scanner:
         for part, (words, link) in enumerate(parts):
             before = key if link and not standing else ""
             keys.append(key := join_words(words))
-            term = self._whole(key)
-            if term and term.candidates and not term.role and not (is_cut and part == last):
+            is_short = is_cut and part == last
+            term = self._whole(key) if " " not in key or self._may_begin(key) else None
+            if term and term.candidates and not term.role and not is_short:
                 link = LISTED if standing else link
                 spans.append(Span(term, part, words[0].isupper(), link, before, standing))
                 standing = ""
                 continue
-            tokens = self._tokens(words, key, term, is_cut and part == last)
-            if len(tokens) > 1 and (key[0] <= "9" or part < last):
+            tokens = self._tokens(words, key, term, is_short)
+            if part == last and not (spans or has_symbols or any(map(_term_of, tokens))):
+                return spans, 0
+            if (key[0] <= "9" or part < last) and len(tokens) > 1:
                 tokens = _without_street(tokens)
                 if not tokens and key[0] <= "9":  # but "Gum Spring Road" may be a village
                     key = ""
-            if part == last and not spans and not has_symbols and not any(map(_term_of, tokens)):
-                return spans, 0
             opening = Span(_NO_TERM, part, False, link, before, standing)
             within = DASH if "-" in text else SPACE
             more, standing = _read_part(tokens, opening, within, part == last, spans)
@@ -97,14 +94,17 @@ class Scanner:
                     parts.append((words, link))
             else:
                 first = len(parts)
-                for piece in _at_marks(segment):
-                    if piece in ("(", "/"):
-                        link = COMMA if piece == "(" else LISTED
-                    elif words := split_words(piece):
-                        parts.append((words, link))
+                for piece in segment.replace("(", "/(").split("/"):
+                    if piece:
+                        if piece[0] == "(":
+                            piece, link = piece[1:], COMMA
+                        if words := split_words(piece):
+                            parts.append((words, link))
+                    link = LISTED
                 if len(parts) > first + 1:
                     words = [word for each, _ in parts[first:] for word in each]
-                    term = self._whole(join_words(words))
+                    key = join_words(words)
+                    term = self._may_begin(key) and self._whole(key)
                     if term and not term.is_code and not term.role:
                         parts[first:] = [(words, parts[first][1])]
             link = COMMA
@@ -113,7 +113,7 @@ class Scanner:
     def _one_name(self, keys: list[str]) -> Term | None:
         """Return the country or state that all parts name together, as "Korea, North" does."""
         for key in (" ".join(keys), " ".join(keys[::-1])):
-            term = self._whole(key)
+            term = self._may_begin(key) and self._whole(key)
             if term and term.strength > 0 and term.candidates[0].record.level <= STATE:
                 return None if term.is_code else term
         return None

@@ -23,7 +23,8 @@ _ACCENTED_LETTERS = "aeiouncs"
 
 #: Tells whether the functions below, but for `typed_point`, may have anything to do.
 has_any = re.compile(
-    f"[>+;ÃÂÅÄ{_LOST_LETTER}\U0001f1e6-\U0001f1ff\U0001f3f4{_ARROWS}]|[0-9][0-9][./][0-3]"
+    # One set of first characters is sought several times as fast as two patterns.
+    f"[0-9>+;ÃÂÅÄ{_LOST_LETTER}\U0001f1e6-\U0001f1ff\U0001f3f4{_ARROWS}](?:(?<![0-9])|[0-9][./][0-3])"
 ).search
 
 _DEGREES = r"""
@@ -39,7 +40,7 @@ _PAIR = (
 # The whole string, or all after a label such as "ÜT:".
 _PLAIN_PAIR = r"(?:[^\d:]{1,12}:)?[\s(\[]*-?\d+\.\d+, ?-?\d+\.\d+[\s)\]]*"
 #: Tells whether `typed_point` may find anything.
-may_hold_point = re.compile(r"\d[.,]\d\d|\d[°º]").search
+may_hold_point = re.compile(r"[.,°º](?<=\d.)(?:(?<=[°º])|\d\d)").search
 
 
 def flags(text: str) -> list[str]:

@@ -7,10 +7,9 @@ from functools import cache
 from threading import Lock
 from typing import NamedTuple
 
-import marisa_trie
-
-from carmen2.gazetteer.container import DATA_FOLDER
+from carmen2.gazetteer.container import DATA_FOLDER, Container
 from carmen2.gazetteer.gazetteer import Gazetteer
+from carmen2.gazetteer.hashing import HashTable
 from carmen2.gazetteer.normalise import normalise
 from carmen2.location import Handmade, assemble
 from carmen2.matching import symbols
@@ -97,7 +96,7 @@ def with_regions(gazetteer: Gazetteer) -> Gazetteer:
 
 
 def _regions_first(gazetteer: Gazetteer) -> tuple[Gazetteer, int]:
-    extended = Gazetteer(gazetteer.database)
+    extended = gazetteer.without_additions()
     countries = gazetteer.database.countries
     for code, name, region_id, latitude, longitude, names in rows("regions/*.tsv"):
         if code not in countries:
@@ -123,15 +122,22 @@ STEPS_PER_ZIPF = 20
 _PHRASE_DISCOUNT = 1.0
 
 
+WORD_FREQUENCIES = DATA_FOLDER / "word_frequencies.c2db"
+
+
 @cache
-def _frequencies() -> marisa_trie.BytesTrie:
-    return marisa_trie.BytesTrie().mmap(str(DATA_FOLDER / "word_frequencies.marisa"))
+def word_frequencies() -> Container:
+    return Container.open(WORD_FREQUENCIES)
+
+
+@cache
+def _steps() -> HashTable[int]:
+    return HashTable(word_frequencies().sections["steps"], int)
 
 
 def frequent_words() -> list[str]:
     """Return the words that are commoner than `LOWEST_ZIPF`."""
-    words: list[str] = _frequencies().keys()
-    return words
+    return [word for word, _ in _steps().items()]
 
 
 def zipf(key: str) -> float:
@@ -139,5 +145,5 @@ def zipf(key: str) -> float:
     if " " in key:
         words = key.split(" ")
         return max(LOWEST_ZIPF, min(map(zipf, words)) - _PHRASE_DISCOUNT * (len(words) - 1))
-    stored = _frequencies().get(key)
-    return stored[0][0] / STEPS_PER_ZIPF if stored else LOWEST_ZIPF
+    steps = _steps().get(key)
+    return steps / STEPS_PER_ZIPF if steps else LOWEST_ZIPF

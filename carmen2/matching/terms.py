@@ -17,6 +17,8 @@ from msgspec import Struct
 from carmen2.gazetteer.entry import CITY
 from carmen2.gazetteer.layout import Record
 
+#: Twitter cuts the profile location at this length.
+PROFILE_LIMIT: Final = 30
 #: Kinds of name that are letters or digits rather than words.
 CODES: Final = frozenset(
     {"weak", "number", "postcode", "airport", "state_code", "country_code", "other_code"}
@@ -27,7 +29,7 @@ SETTLED: Final = frozenset({"curated", "metro"})
 score_of: Final = attrgetter("score")
 
 
-class Candidate(Struct, gc=False):
+class Candidate(Struct, gc=False, array_like=True, omit_defaults=True):
     """One place that a name may mean. It is not changed once its term is made."""
 
     score: float
@@ -46,7 +48,7 @@ class Candidate(Struct, gc=False):
     languages: tuple[str, ...] = ()
 
 
-class Term(Struct, gc=False):
+class Term(Struct, gc=False, array_like=True):
     """A key and its meanings. It is not changed once the lexicon has made it."""
 
     key: str
@@ -73,8 +75,10 @@ class Term(Struct, gc=False):
             best = candidates[0]
             self.strength = best.score + best.doubt
             self.is_code = best.kind in CODES
-            if len(candidates) > 1 or best.record.level < CITY:
+            if len(candidates) > 1:
                 self.holders = {each.row: each for each in candidates if each.record.level < CITY}
+            elif best.record.level < CITY:
+                self.holders = {best.row: best}
 
 
 # What stands between a name and the words before it, from the loosest to the firmest.

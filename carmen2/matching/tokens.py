@@ -4,7 +4,14 @@ from __future__ import annotations
 
 import re
 
-from carmen2.gazetteer.normalise import is_han, is_unspaced, join_words, split_words
+from carmen2.gazetteer.normalise import (
+    is_han,
+    is_katakana,
+    is_unspaced,
+    join_words,
+    opening_at,
+    split_words,
+)
 from carmen2.matching.lexicon import Lexicon
 from carmen2.matching.spelling import SHORTEST_RESPELT, Speller, is_unfamiliar
 from carmen2.matching.terms import Term
@@ -13,30 +20,9 @@ from carmen2.matching.terms import Term
 Token = tuple[str, Term | None]
 
 
-def _is_katakana(letter: str) -> bool:
-    return "\u30a1" <= letter <= "\u30ff"
-
-
-def _is_hiragana(letter: str) -> bool:
-    return "\u3041" <= letter <= "\u309f"
-
-
-def _is_hangul(letter: str) -> bool:
-    return letter >= "\uac00"
-
-
-def _is_thai(letter: str) -> bool:
-    return letter < "\u3000"
-
-
-def _may_be_embedded(name: str, before: str, after: str) -> bool:
-    """Whether a name is long and distinct enough to be read out of a longer run of letters."""
-    first = name[0]
-    if _is_katakana(first):
-        return len(name) > 2 and not _is_katakana(before) and not _is_katakana(after)
-    if _is_hangul(first):
-        return len(name) > 1 and not before
-    return len(name) >= (4 if _is_thai(first) else 3 if _is_hiragana(first) else 2)
+def _cuts_katakana(word: str, start: int, end: int) -> bool:
+    """Whether a name in katakana would end in the middle of a word."""
+    return end < len(word) and is_katakana(word[start]) and is_katakana(word[end])
 
 
 def is_glued(tokens: list[Token], index: int) -> bool:
@@ -67,10 +53,9 @@ def split_unspaced(word: str, lexicon: Lexicon) -> list[Token]:
 
 
 def _term_at(word: str, start: int, follows_term: bool, lexicon: Lexicon) -> Term | None:
-    before = "" if follows_term else word[start - 1]
     for key in lexicon.unspaced_keys(word, start):
         end = start + len(key)
-        if len(key) == len(word) or _may_be_embedded(key, before, word[end : end + 1]):
+        if len(key) == len(word) or (opening_at(key) and not _cuts_katakana(word, start, end)):
             return lexicon.whole(key)
         if follows_term and (qualifier := lexicon.qualifier(key)):
             return qualifier
@@ -100,11 +85,6 @@ class Tokeniser:
             tokens: list[Token] = [(words[0], term)]
         elif len(words) == 1:
             tokens = self._unknown(words[0], key)
-        elif len(words) == 2:
-            tokens = []
-            for written, word in zip(words, key.split(" "), strict=True):
-                term = self._whole(word)
-                tokens += [(written, term)] if term else self._unknown(written, word)
         else:
             tokens = self._longest_first(words, key)
         if not key.isascii() and is_unspaced(key):
@@ -114,17 +94,24 @@ class Tokeniser:
         return self._corrected(key, tokens) if len(tokens) <= _MOST_RESPELT_WORDS else tokens
 
     def _longest_first(self, words: list[str], key: str) -> list[Token]:
-        longest = self._lexicon.longest
+        """Return the tokens of several words that are not one term."""
+        lexicon, whole, lowered = self._lexicon, self._whole, key.split(" ")
         tokens: list[Token] = []
-        start = end = 0
-        for written, word in zip(words, key.split(" "), strict=True):
-            if start >= end:
-                if term := longest(key, start, word):
-                    tokens.append((written, term))
-                    end = start + len(term.key)
-                else:
-                    tokens += self._unknown(written, word)
-            start += len(word) + 1
+        index, last = 0, len(words) - 1
+        while index <= last:
+            written, word = words[index], lowered[index]
+            index += 1
+            if index <= last != 1 and lexicon.may_begin(f"{word} {lowered[index]}"):
+                term = lexicon.longest(" ".join(lowered[index - 1 :]), 0, word)
+                index += term.key.count(" ") if term else 0
+            else:
+                term = whole(word)
+            if term:
+                tokens.append((written, term))
+            elif written.isascii() and written.isalpha() and written[1:].islower():
+                tokens.append((word, None))
+            else:
+                tokens += self._unknown(written, word)
         return tokens
 
     def _unknown(self, written: str, word: str) -> list[Token]:

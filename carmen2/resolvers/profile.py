@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
@@ -33,7 +33,7 @@ Hints = Literal["none", "language", "all"]
 HINTS: tuple[Hints, ...] = get_args(Hints)
 
 # Full caches and the mapped database together stay under 250 MB.
-_CACHED_STRINGS = 40_000
+_CACHED_STRINGS = 25_000
 _CACHED_ANSWERS = 1 << 12
 _CACHED_TIES = 1 << 12
 
@@ -48,8 +48,12 @@ class _Settings(NamedTuple):
     prefer: frozenset[str]
 
 
-class _Outcomes:
-    """A matcher and its outcomes, shared by the resolvers that have the same settings."""
+class _Outcomes(dict[str, Outcome | Match]):
+    """The outcome for each string, or its match if the hints may change that.
+
+    Resolvers with the same settings share it. When it is full it begins anew, and takes over from
+    the earlier strings those that come again.
+    """
 
     def __init__(self, gazetteer: Gazetteer, settings: _Settings) -> None:
         lexicon = lexicon_of(gazetteer, settings.curated)
@@ -59,13 +63,29 @@ class _Outcomes:
 
             learned = Learned(read_lessons(settings.learned.path), lexicon)
         self.matcher = Matcher(lexicon, settings.min_confidence, learned, settings.prefer)
-        #: The outcome for a string, or its match if the hints may change that.
-        self.alone = lru_cache(_CACHED_STRINGS)(self._alone)
+        self._earlier: dict[str, Outcome | Match] = {}
         self.hinted = lru_cache(_CACHED_TIES)(self._hinted)
         # Strings with one answer share one object, whose record a writer then makes once.
         self._resolution = lru_cache(_CACHED_ANSWERS)(self._new_resolution)
         self._geocoder = GeocodeResolver(gazetteer)
         self._min_confidence = settings.min_confidence
+
+    def __missing__(self, text: str) -> Outcome | Match:
+        outcome = self._unread(text) or self._unhinted(self.matcher.match_alone(text))
+        if len(self) >= _CACHED_STRINGS:
+            self._begin_anew()
+        self[text] = outcome
+        return outcome
+
+    def read_new(self, texts: Iterable[str]) -> None:
+        """Work out the outcomes that are missing, which is faster for many strings together."""
+        if len(self) >= _CACHED_STRINGS:
+            self._begin_anew()
+        new = {text: self._unread(text) for text in texts if text not in self}
+        # Strings in one script take the same turns, which the processor then foresees.
+        rest = sorted((text for text, outcome in new.items() if not outcome), key=max)
+        self.update((text, outcome) for text, outcome in new.items() if outcome)
+        self.update(zip(rest, map(self._unhinted, self.matcher.match_many(rest)), strict=True))
 
     def typed_place(self, text: str) -> Location | None:
         """Return the place at the coordinates in a string."""
@@ -75,19 +95,30 @@ class _Outcomes:
             return None
         return location.found_by("profile", location.confidence)
 
-    def _alone(self, text: str) -> Outcome | Match:
-        matcher = self.matcher
-        if ", " in text and (decision := matcher.stored_decision(text)):
+    def _begin_anew(self) -> None:
+        # A match takes ten times the memory of an answer.
+        self._earlier = {
+            text: each for text, each in self.copy().items() if type(each) is not Match
+        }
+        self.clear()
+
+    def _unread(self, text: str) -> Outcome | Match | None:
+        """Return an outcome for which the matcher need not read the string."""
+        if text in self._earlier:
+            return self._earlier.get(text)
+        if (answers := self.matcher.answers) and (decision := answers.get(text)):
             return self._resolution(decision, None)
         if may_hold_point(text) and (location := self.typed_place(text)):
             return False, location
-        match = matcher.match_alone(text)
+        return None
+
+    def _unhinted(self, match: Match) -> Outcome | Match:
         if match is NO_MATCH:
             return NOT_A_PLACE
-        return match if matcher.is_open(match) else self._outcome(match)
+        return match if self.matcher.is_open(match) else self._outcome(match)
 
     def _hinted(self, text: str, language: Language | None, offset: float | None) -> Outcome:
-        match = self.alone(text)
+        match = self[text]
         assert isinstance(match, Match)
         return self._outcome(self.matcher.hinted(match, language, offset))
 
@@ -144,16 +175,21 @@ class ProfileResolver(PostResolver):
         text = post.profile
         if not text or len(text) > LONGEST_STRING:
             return None
-        outcome = (self._loaded or self._load()).alone(text)
+        outcome = (self._loaded or self._load())[text]
         if type(outcome) is Match:
             outcome = self._outcome(post)
         return outcome if type(outcome) is tuple else None
+
+    def resolve_posts(self, posts: Sequence[Post]) -> list[Resolution | None]:
+        if texts := {post.profile for post in posts if 0 < len(post.profile) <= LONGEST_STRING}:
+            (self._loaded or self._load()).read_new(texts)
+        return super().resolve_posts(posts)
 
     def clear_outcome(self, text: str) -> Resolution | str | None:
         """Return a string's answer or the reason for none, or None if hints may change that."""
         if len(text) > LONGEST_STRING:
             return NOT_A_PLACE
-        outcome = (self._loaded or self._load()).alone(text)
+        outcome = (self._loaded or self._load())[text]
         return None if isinstance(outcome, Match) else outcome
 
     @property
@@ -162,12 +198,11 @@ class ProfileResolver(PostResolver):
 
     def explain(self, post: Post) -> Explanation:
         """Return the answer for a post with the interpretations behind it."""
-        text, found = post.profile, self.resolve_post(post)
-        location = found[1] if found else None
-        if location and self._load().typed_place(text):
+        text, outcomes = post.profile, self._loaded or self._load()
+        if len(text) <= LONGEST_STRING and (location := outcomes.typed_place(text)):
             return Explanation(text, location, (), f"It holds the coordinates {typed_point(text)}.")
-        match = self.matcher.match(text, *self._hints_of(post))
-        return explain_match(text, location, match, self.matcher)
+        match = outcomes.matcher.match(text, *self._hints_of(post))
+        return explain_match(text, match, outcomes.matcher)
 
     def gap_reason(self, post: Post) -> str:
         if not post.profile.strip():
@@ -180,7 +215,7 @@ class ProfileResolver(PostResolver):
         if len(text) > LONGEST_STRING:
             return NOT_A_PLACE
         outcomes = self._loaded or self._load()
-        outcome = outcomes.alone(text)
+        outcome = outcomes[text]
         return (
             outcomes.hinted(text, *self._hints_of(post)) if isinstance(outcome, Match) else outcome
         )
