@@ -97,7 +97,9 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'carmen2' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"carmen2.{_MODULE_OF[name]}"), name)
+        found = getattr(importlib.import_module(f"carmen2.{_MODULE_OF[name]}"), name)
+        globals()[name] = found
+        return found
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

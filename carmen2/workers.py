@@ -16,7 +16,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import chain, cycle
 from types import FrameType
 from typing import Any, BinaryIO, TypeVar
@@ -138,8 +138,7 @@ def map_forked(
 ) -> Iterator[Any]:
     """Do the work of `ordered_map` in forked processes."""
     cores = min(cores, _MOST_WORKERS)
-    with ExitStack() as cleanup:
-        pool = _Pool(function, cores, 1 if coarse else _BOXES, cleanup)
+    with closing(_Pool(function, cores, 1 if coarse else _BOXES)) as pool:
         most_ahead = sys.maxsize if coarse else 2 * _BOXES * cores
         for task in tasks:
             if task is not None:
@@ -149,13 +148,10 @@ def map_forked(
 
 
 class _Pool:
-    def __init__(
-        self, function: Callable[[Any], Any], cores: int, depth: int, cleanup: ExitStack
-    ) -> None:
+    def __init__(self, function: Callable[[Any], Any], cores: int, depth: int) -> None:
         self._function = function
         self._cores = cores
         self._depth = depth
-        self._cleanup = cleanup
         self._workers: dict[int, _Worker] = {}  # by the pipe on which each reports
         self._poll = select.poll()
         self._done: dict[int, tuple[bool, Any]] = {}
@@ -165,7 +161,6 @@ class _Pool:
         """Give a task to the least busy worker, starting one if all are busy."""
         if len(self._workers) < self._cores and all(w.tickets for w in self._workers.values()):
             worker = _Worker(self._function, self._depth)
-            self._cleanup.callback(worker.stop)
             self._workers[worker.reports] = worker
             self._poll.register(worker.reports, select.POLLIN)
         min(self._workers.values(), key=lambda each: len(each.tickets)).send(self._submitted, task)
@@ -185,6 +180,14 @@ class _Pool:
             if running < self._cores * self._depth and self._submitted - self._yielded <= leave:
                 return
             self._collect(timeout=None)
+
+    def close(self) -> None:
+        """Stop the workers. All are told first, since each takes a while to give up its memory."""
+        with ExitStack() as cleanup:
+            for worker in self._workers.values():
+                cleanup.callback(worker.join)
+            for worker in self._workers.values():
+                cleanup.callback(worker.stop)
 
     def _collect(self, timeout: int | None) -> None:
         for pipe, _ in self._poll.poll(timeout):
@@ -239,6 +242,8 @@ class _Worker:
         with suppress(ProcessLookupError):
             os.kill(self._pid, signal.SIGTERM)
         self.close_pipes()
+
+    def join(self) -> None:
         with suppress(ChildProcessError):
             os.waitpid(self._pid, 0)
         for box in self._boxes:

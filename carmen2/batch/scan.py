@@ -341,7 +341,7 @@ def scan(
     is_all_ours: bool = False,
     within: tuple[Resolver, Area] | None = None,
 ) -> Scan[Result]:
-    """Call `job` on the posts of files, folders or a frame, about a megabyte at a time.
+    """Call `job` on the posts of files, folders or a frame, a megabyte or two at a time.
 
     The job and its results must pickle. After the last result, a damaged input raises InputError,
     unless `partial` accepts what was readable: then see `Scan.ok` and `Scan.accounts`.

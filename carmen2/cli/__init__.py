@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     handler = signal.signal(signal.SIGTERM, _terminate)
     # The process is ours. By default the collector would pass over the caches after every chunk.
     thresholds = gc.get_threshold()
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(300_000, 20, 100)
     try:
         code = _run(words[0], words[1:])
         sys.stdout.flush()

@@ -13,8 +13,8 @@ from carmen2.location import Resolution
 from carmen2.posts import Post, Wanted
 from carmen2.posts.times import DateOrder
 
-#: How much input makes one task. It does not depend on the cores, so neither does the output.
-CHUNK_BYTES = 1 << 20
+#: How much JSON makes one task. It does not depend on the cores, so neither does the output.
+CHUNK_BYTES = 2 << 20
 #: The longest JSON record. The largest pages of API v2 are a quarter of this.
 MAX_RECORD_BYTES = 16 << 20
 
@@ -99,7 +99,7 @@ class Batch:
 
 
 class Chunk(Protocol):
-    """About a megabyte of whole records. It is cut in the main process and read in a worker."""
+    """Up to some megabytes of whole records, cut in the main process and read in a worker."""
 
     def read(self, details: Wanted, raw: bool) -> Batch:
         """Parse the records. Lines are counted from the start of the chunk."""

@@ -81,20 +81,17 @@ def _is_lines(stream: Stream) -> bool:
 
 TOO_LONG = f"longer than {MAX_RECORD_BYTES >> 20} MiB, the limit for one record"
 
-_GLANCE_BYTES = 1 << 14
-
 
 def cut_file(path: str, start: int, options: TableOptions) -> Iterator[Chunk | None]:
     """Cut a plain file, reading only the ends of the chunks."""
-    with Path(path).open("rb", buffering=0) as file:
+    with Path(path).open("rb") as file:
         while True:
-            file.seek(start + CHUNK_BYTES - _GLANCE_BYTES)
-            end = file.read(_GLANCE_BYTES).rfind(b"\n") + 1
-            if not end:  # the end of the file, or long lines
+            file.seek(start + CHUNK_BYTES)
+            rest = file.readline(MAX_RECORD_BYTES - CHUNK_BYTES)
+            if not rest.endswith(b"\n"):  # the end of the file, or a line that may be too long
                 break
-            size = CHUNK_BYTES - _GLANCE_BYTES + end
-            yield LinesOfFile(path, start, size, options)
-            start += size
+            yield LinesOfFile(path, start, CHUNK_BYTES + len(rest), options)
+            start += CHUNK_BYTES + len(rest)
         file.seek(start)
         yield from cut_stream(Stream(file_blocks(file)), options)
 
@@ -104,7 +101,7 @@ def cut_stream(stream: Stream, options: TableOptions) -> Iterator[Chunk | None]:
     while block := stream.read_ready(CHUNK_BYTES):
         if end := block.rfind(b"\n") + 1:
             stream.unread(block[end:])
-            yield Lines(block[:end], options)
+            yield Lines(block, options, has_tail=end < len(block))
         else:
             yield from _cut_long_line(stream, block, options)
         if stream.is_paused:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import repeat
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 import msgspec
@@ -20,7 +20,7 @@ from carmen2.posts.values import Path, Record
 
 _Finding = tuple[Resolution | None, Evidence | None]
 
-_CACHED_MEMBERS = 1 << 14
+_CACHED_MEMBERS = 12_000
 _COMMA = re.compile(rb"\s*,")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 
@@ -48,7 +48,7 @@ class JsonLines:
             return b""
         rest = iter(answers)
         findings = zip(rest, evidence or repeat(None), strict=False)
-        pieces: list[bytes] = []
+        pieces: list[bytes | memoryview] = []
         for _, line, held, path in batch.lines:
             if held is PLAIN and evidence is None:  # as nearly every line is
                 answer = next(rest)
@@ -56,7 +56,8 @@ class JsonLines:
                 if answer is None:
                     pieces.append(line)
                 elif line.endswith(ending):
-                    pieces += line[: -len(ending)], _member(RESULT_KEYS[0], answer), ending
+                    start = memoryview(line)[: -len(ending)]
+                    pieces += start, _member(RESULT_KEYS[0], answer), ending
                 else:
                     pieces.append(_with_findings(line, [Held(path, held)], iter([(answer, None)])))
             else:
@@ -161,4 +162,4 @@ def _ascii_json(value: Any) -> bytes:
     text = _encode(value)
     if text.isascii():
         return text
-    return _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], text.decode()).encode()
+    return _NOT_ASCII.sub(lambda run: encode_basestring_ascii(run[0])[1:-1], text.decode()).encode()

@@ -52,6 +52,7 @@ _DELETION: dict[str, Any] = {"delete": {}}
 _STRING_OR_LAST_COMMA = rb'("[^"\\]*(?:\\.[^"\\]*)*"?)|,(?=\s*[}\]])'
 _NULL = msgspec.Raw(b"null")
 _LINES_GLANCED_AT = 50
+_BUFFER_BYTES = 1 << 16
 
 
 class _Plan(NamedTuple):
@@ -63,6 +64,9 @@ class _Plan(NamedTuple):
     #: Whether the wrapping holds no other object, so that its end is known from the line's.
     is_alone: bool = True
 
+
+#: The plan of the chunk that this process read last.
+_latest_plans: dict[Wanted, _Plan | None] = {}
 
 #: For each layer of a wrapping: the key of what it holds, its other keys, and whether those are
 #: all of plain values.
@@ -218,11 +222,15 @@ class JsonBatch(Batch):
         # Posts that were decoded whole are read together, since flat ones make a table.
         self._waiting: list[Found] = []
         self._has_strangers = self._has_field = False
-        plan = None if raw else _plan_for(lines, details)
+        plan = None if raw else _latest_plans.get(details)
+        # Planning decodes a record whole, and a chunk may hold only a few responses.
+        is_begun = bool(plan and lines and self._take_response(plan, numbers[0], lines[0]))
+        if not (raw or is_begun):
+            plan = _latest_plans[details] = _plan_for(lines, details)
         if plan and not plan.form.is_response:
             self._read_planned(plan, lines, numbers, details, options)
         else:
-            for number, line in zip(numbers, lines, strict=True):
+            for number, line in islice(zip(numbers, lines, strict=True), is_begun, None):
                 if not (plan and self._take_response(plan, number, line)):
                     self._sort(number, line)
         if self._waiting:
@@ -314,6 +322,8 @@ class JsonBatch(Batch):
                 self._has_field = is_described or has_location_field(tweet, user)
 
     def _take_response(self, plan: _Plan, number: int, line: bytes) -> bool:
+        if not plan.form.is_response:
+            return False
         try:
             record = plan.decode(line)
         except _DECODE_ERRORS:
@@ -380,14 +390,20 @@ class Lines(NamedTuple):
 
     data: bytes
     options: TableOptions = TableOptions()
+    #: Whether the start of the next chunk's first line follows. Cutting it off would copy the rest.
+    has_tail: bool = False
 
     def read(self, details: Wanted, raw: bool) -> Batch:
         lines = io.BytesIO(self.data).readlines()  # several times as fast as split
-        if not self.data.endswith(b"\n"):
-            lines[-1] += b"\n"
-        batch = JsonBatch(lines, range(1, len(lines) + 1), details, raw, self.options)
-        batch.tally.lines = len(lines)
-        return batch
+        return _numbered(lines[:-1] if self.has_tail else lines, details, raw, self.options)
+
+
+def _numbered(lines: list[bytes], details: Wanted, raw: bool, options: TableOptions) -> Batch:
+    if not lines[-1].endswith(b"\n"):
+        lines[-1] += b"\n"
+    batch = JsonBatch(lines, range(1, len(lines) + 1), details, raw, options)
+    batch.tally.lines = len(lines)
+    return batch
 
 
 class LinesOfFile(NamedTuple):
@@ -403,12 +419,12 @@ class LinesOfFile(NamedTuple):
         return self.start + self.size
 
     def read(self, details: Wanted, raw: bool) -> Batch:
-        with Path(self.path).open("rb") as file:
+        with Path(self.path).open("rb", buffering=_BUFFER_BYTES) as file:
             file.seek(self.start)
-            data = file.read(self.size)
-        if len(data) != self.size:
-            raise InputError("the file shrank while it was being read")
-        return Lines(data, self.options).read(details, raw)
+            lines = file.readlines(self.size - 1)  # it stops at the line that passes this many
+            if file.tell() != self.end:
+                raise InputError("the file changed while it was being read")
+        return _numbered(lines, details, raw, self.options)
 
 
 class Values(NamedTuple):

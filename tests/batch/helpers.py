@@ -20,7 +20,7 @@ def lines(*records):
 
 def padded(count):
     """Tweets that make a chunk for every 200 or so."""
-    return [tweet(number, padding=f"{number} " * 1000) for number in range(1000, 1000 + count)]
+    return [tweet(number, padding=f"{number} " * 2000) for number in range(1000, 1000 + count)]
 
 
 def records_of(data):

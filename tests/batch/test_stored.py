@@ -64,8 +64,8 @@ def test_a_correction_sticks_until_a_resolver_flag_asks_for_a_fresh_run(tmp_path
 
 @pytest.mark.parametrize("unit", ["tweets", "users"])
 def test_gaps_stay_gaps_however_far_from_an_answer(tmp_path, unit):
-    padding = crowd("Oslo", 150, text="x" * 10_000)
-    tweets = [*padding, tweet(1, at=AUSTIN), *crowd("Oslo", 150, text="x" * 10_000)]
+    padding = crowd("Oslo", 150, text="x" * 20_000)
+    tweets = [*padding, tweet(1, at=AUSTIN), *crowd("Oslo", 150, text="x" * 20_000)]
     done = resolved(tmp_path, tweets, "--order", "geocode")
     fresh = write(tmp_path / "fresh.jsonl", crowd("Tokyo", 2))
     counts = carmen2.count_by_region([done, fresh], unit=unit, report=tmp_path / "run.json")
@@ -78,7 +78,7 @@ def test_gaps_stay_gaps_however_far_from_an_answer(tmp_path, unit):
 
 def test_answers_that_begin_too_late_stop_the_run(tmp_path, monkeypatch):
     monkeypatch.setattr(stored, "_MOST_WAITING", 10)
-    tweets = [*crowd("Oslo", 150, text="x" * 10_000), tweet(1, at=AUSTIN)]
+    tweets = [*crowd("Oslo", 150, text="x" * 20_000), tweet(1, at=AUSTIN)]
     with pytest.raises(InputError, match="none in its first 10 posts"):
         carmen2.count_by_region(resolved(tmp_path, tweets, "--order", "geocode"))
 

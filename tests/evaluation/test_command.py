@@ -107,7 +107,7 @@ def test_a_mistake_is_refused_before_any_work(run, flags, message):
 def large(tmp_path):
     """Several chunks in each of two files, with users who span them."""
     records = [
-        {**each, "user": {**each["user"], "id_str": str(number % 490)}, "padding": "x" * 5000}
+        {**each, "user": {**each["user"], "id_str": str(number % 490)}, "padding": "x" * 9999}
         for number, each in enumerate(MIXED * 130)
     ]
     return [write(tmp_path / "a.jsonl", records[:450]), write(tmp_path / "b.jsonl", records[450:])]

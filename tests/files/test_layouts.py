@@ -10,7 +10,7 @@ from carmen2.batch.scan import scan
 from carmen2.batch.settings import Reading
 from carmen2.errors import InputError
 from carmen2.files import json_cutting
-from carmen2.files.chunks import MAX_RECORD_BYTES
+from carmen2.files.chunks import MAX_RECORD_BYTES, TableOptions
 from carmen2.files.json_text import TruncatedError, value_end
 
 LAYOUTS = {
@@ -61,7 +61,6 @@ def test_cores_change_nothing(resolve_json, layout):
 )
 def test_values_may_be_cut_anywhere_between_reads(resolve_json, monkeypatch, layout, values, size):
     monkeypatch.setattr(json_cutting, "CHUNK_BYTES", size)
-    monkeypatch.setattr(json_cutting, "_GLANCE_BYTES", 1)
     monkeypatch.setattr(json_cutting, "_OVERLAP_BYTES", 3)
     records = [tweet(1, "", value=value) for value in values]
     output, _ = resolve_json(LAYOUTS[layout](records).encode())
@@ -254,3 +253,35 @@ def test_a_form_that_is_not_read_is_named_once(resolve_json, data, name):
     (problem,) = account.problems
     assert name in problem
     assert (output, account.broken_lines) == (None, [])
+
+
+@pytest.mark.parametrize("size", [1, 40, 41, 42, 500])
+def test_a_file_is_cut_at_line_ends_however_long_its_lines(resolve_json, monkeypatch, size):
+    records = [tweet(number, padding="x" * (7 * number % 90) * 9) for number in range(40)]
+    data = b"\n".join(lines(record) for record in records) + b"broken"
+    whole, account = resolve_json(data)
+    monkeypatch.setattr(json_cutting, "CHUNK_BYTES", size)
+    assert resolve_json(data) == (whole, account)
+    assert (account.tally.records, account.tally.blank, account.tally.broken) == (40, 39, 1)
+
+
+def test_a_file_that_changes_under_a_worker_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(json_cutting, "CHUNK_BYTES", 100)
+    source = tmp_path / "in"
+    source.write_bytes(lines(*map(tweet, range(9))))
+    chunk = next(json_cutting.cut_file(str(source), 0, TableOptions()))
+    source.write_bytes(lines(tweet(1))[:50])
+    with pytest.raises(InputError, match="changed while it was being read"):
+        chunk.read(False, False)
+
+
+def test_the_format_of_one_chunk_does_not_decide_the_next(resolve_json, monkeypatch):
+    page = {
+        "data": [{"id": "1", "text": "", "author_id": "7"}],
+        "includes": {"users": [{"id": "7", "location": "Lyon"}]},
+    }
+    data = lines(page, page, tweet(2), {"errors": [], "meta": {}}, page, {"doc": page}, tweet(3))
+    whole, account = resolve_json(data)
+    monkeypatch.setattr(json_cutting, "CHUNK_BYTES", 1)
+    assert resolve_json(data) == (whole, account)
+    assert (account.tally.resolved, account.tally.notices) == (6, 1)

@@ -30,7 +30,7 @@ def test_a_trained_model_serves_resolve_on_several_cores(folder, capsys):
         "id_str": "1",
         "text": "wicked good chowder",
         "user": {"location": ""},
-        "pad": "x" * 9999,
+        "pad": "x" * 19999,
     }
     (folder / "new.jsonl").write_text((json.dumps(tweet) + "\n") * 250)
     assert main(["resolve", "new.jsonl", "out.jsonl", "--text-model", "m", "--cores", "2"]) == 0

@@ -108,7 +108,7 @@ def test_records_without_a_user_are_counted_and_never_merged(tmp_path, capsys):
 
 def test_spilling_to_disk_and_more_cores_change_nothing(tmp_path, monkeypatch):
     padded = [
-        tweet(n % 900, at=(AUSTIN, LAS_VEGAS)[n % 7 > 3], day=n // 20, text="x" * 900)
+        tweet(n % 900, at=(AUSTIN, LAS_VEGAS)[n % 7 > 3], day=n // 20, text="x" * 1800)
         for n in range(3000)
     ]
     source = write(tmp_path / "t.jsonl", padded)

@@ -160,7 +160,7 @@ def test_the_command_trains_a_network_that_workers_can_use(tmp_path, monkeypatch
     Path("in.jsonl").write_text("".join(json.dumps(each) + "\n" for each in tweets()))
     options = ["--set", "cell_size=12", "--set", "batch_size=16", "--set", "word_dropout=0.1"]
     assert main(["train", "in.jsonl", "-o", "m", "--model", "mlp", *options]) == 0
-    tweet = {"id_str": "1", "text": "wicked chowder", "user": {"location": ""}, "pad": "x" * 9999}
+    tweet = {"id_str": "1", "text": "wicked chowder", "user": {"location": ""}, "pad": "x" * 19999}
     Path("new.jsonl").write_text((json.dumps(tweet) + "\n") * 250)
     resolve = ["new.jsonl", "out.jsonl", "--text-model", "m", "--cores", "2"]
     subprocess.run([sys.executable, "-m", "carmen2.cli", *resolve], check=True, timeout=600)
