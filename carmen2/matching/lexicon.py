@@ -98,9 +98,9 @@ class Lexicon:
         end, limit = start + len(word), min(len(key), start + _LONGEST_NAME)
         found = None
         while end < limit:
-            end = key.find(" ", end + 1)
-            phrase = key[start : (end := end if end > 0 else len(key))]
-            if end > limit or not self.may_begin(phrase):
+            if (end := key.find(" ", end + 1)) < 0:
+                end = len(key)
+            if end > limit or not self.may_begin(phrase := key[start:end]):
                 break
             found = self.whole(phrase) or found
         return found or self.whole(word)

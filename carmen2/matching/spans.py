@@ -54,14 +54,14 @@ class Scanner:
         for part, (words, link) in enumerate(parts):
             before = key if link and not standing else ""
             keys.append(key := join_words(words))
-            is_short = is_cut and part == last
+            may_be_cut = is_cut and part == last
             term = self._whole(key) if " " not in key or self._may_begin(key) else None
-            if term and term.candidates and not term.role and not is_short:
+            if term and term.candidates and not term.role and not may_be_cut:
                 link = LISTED if standing else link
                 spans.append(Span(term, part, words[0].isupper(), link, before, standing))
                 standing = ""
                 continue
-            tokens = self._tokens(words, key, term, is_short)
+            tokens = self._tokens(words, key, term, may_be_cut)
             if part == last and not (spans or has_symbols or any(map(_term_of, tokens))):
                 return spans, 0
             if (key[0] <= "9" or part < last) and len(tokens) > 1:

@@ -23,7 +23,7 @@ _ACCENTED_LETTERS = "aeiouncs"
 
 #: Tells whether the functions below, but for `typed_point`, may have anything to do.
 has_any = re.compile(
-    # One set of first characters is sought several times as fast as two patterns.
+    # A sign, or the start of a date. One set of first characters is sought faster than two.
     f"[0-9>+;ÃÂÅÄ{_LOST_LETTER}\U0001f1e6-\U0001f1ff\U0001f3f4{_ARROWS}](?:(?<![0-9])|[0-9][./][0-3])"
 ).search
 
@@ -39,7 +39,7 @@ _PAIR = (
 )
 # The whole string, or all after a label such as "ÜT:".
 _PLAIN_PAIR = r"(?:[^\d:]{1,12}:)?[\s(\[]*-?\d+\.\d+, ?-?\d+\.\d+[\s)\]]*"
-#: Tells whether `typed_point` may find anything.
+#: Tells whether `typed_point` may find anything: a digit before decimals or a degree sign.
 may_hold_point = re.compile(r"[.,°º](?<=\d.)(?:(?<=[°º])|\d\d)").search
 
 

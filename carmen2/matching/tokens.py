@@ -97,21 +97,16 @@ class Tokeniser:
         """Return the tokens of several words that are not one term."""
         lexicon, whole, lowered = self._lexicon, self._whole, key.split(" ")
         tokens: list[Token] = []
-        index, last = 0, len(words) - 1
-        while index <= last:
+        index, count = 0, len(words)
+        while index < count:
             written, word = words[index], lowered[index]
             index += 1
-            if index <= last != 1 and lexicon.may_begin(f"{word} {lowered[index]}"):
+            if count > 2 and index < count and lexicon.may_begin(f"{word} {lowered[index]}"):
                 term = lexicon.longest(" ".join(lowered[index - 1 :]), 0, word)
                 index += term.key.count(" ") if term else 0
             else:
                 term = whole(word)
-            if term:
-                tokens.append((written, term))
-            elif written.isascii() and written.isalpha() and written[1:].islower():
-                tokens.append((word, None))
-            else:
-                tokens += self._unknown(written, word)
+            tokens += [(written, term)] if term else self._unknown(written, word)
         return tokens
 
     def _unknown(self, written: str, word: str) -> list[Token]:

@@ -63,7 +63,7 @@ class _Outcomes(dict[str, Outcome | Match]):
 
             learned = Learned(read_lessons(settings.learned.path), lexicon)
         self.matcher = Matcher(lexicon, settings.min_confidence, learned, settings.prefer)
-        self._earlier: dict[str, Outcome | Match] = {}
+        self._earlier: dict[str, Outcome] = {}
         self.hinted = lru_cache(_CACHED_TIES)(self._hinted)
         # Strings with one answer share one object, whose record a writer then makes once.
         self._resolution = lru_cache(_CACHED_ANSWERS)(self._new_resolution)
@@ -96,13 +96,13 @@ class _Outcomes(dict[str, Outcome | Match]):
         return location.found_by("profile", location.confidence)
 
     def _begin_anew(self) -> None:
-        # A match takes ten times the memory of an answer.
+        # Matches are left behind, since each holds all its candidates.
         self._earlier = {
-            text: each for text, each in self.copy().items() if type(each) is not Match
+            text: each for text, each in self.copy().items() if not isinstance(each, Match)
         }
         self.clear()
 
-    def _unread(self, text: str) -> Outcome | Match | None:
+    def _unread(self, text: str) -> Outcome | None:
         """Return an outcome for which the matcher need not read the string."""
         if text in self._earlier:
             return self._earlier.get(text)
