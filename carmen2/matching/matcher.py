@@ -67,7 +67,7 @@ class Matcher:
         self._learned = learned
         ready = None if learned or prefer else lexicon.precomputed
         #: What `match_alone` decides for the commonest strings, which need not then be read.
-        self.answers = ready and Answers(ready.sections, self.threshold)
+        self.answers = Answers(ready.sections, self.threshold) if ready else None
         self.is_partial = lexicon.is_curated and _lacks_countries(lexicon.places)
 
     def match(
