@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, Final
 
@@ -106,10 +106,6 @@ class CorrectedProfileResolver(ProfileResolver):
     def resolve_post(self, post: Post) -> Resolution | None:
         key = key_of(post.profile)
         return self._corrections[key] if key in self._corrections else super().resolve_post(post)
-
-    def resolve_posts(self, posts: Sequence[Post]) -> list[Resolution | None]:
-        keys = (key_of(post.profile) for post in posts)
-        return list(map(self._corrections.get, keys, super().resolve_posts(posts)))
 
     def explain(self, post: Post) -> Explanation:
         if key_of(post.profile) not in self._corrections:

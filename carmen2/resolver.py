@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
 
 from carmen2.errors import OptionError
-from carmen2.files import PathLike
+from carmen2.files import PathLike, batched
 from carmen2.gazetteer.gazetteer import Gazetteer
 from carmen2.gazetteer.opening import is_compiled
 from carmen2.location import Location, Resolution
@@ -130,7 +129,7 @@ class Resolver(AbstractResolver):
         )
         # Batches are faster, but would keep the reader of a live source waiting.
         if self.needs_details or (isinstance(tweets, Sequence) and not self.needs_raw):
-            while batch := list(islice(posts, _POSTS_AT_ONCE)):
+            for batch in batched(posts, _POSTS_AT_ONCE):
                 yield from self.resolve_posts(batch)
         else:
             yield from map(self.resolve_post, posts)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import carmen2
-from carmen2.files.chunks import CHUNK_BYTES
+from carmen2.files.chunks import JSON_CHUNK_BYTES
 from carmen2.location import RECORD_FIELDS
 
 seeded = settings(derandomize=True, deadline=None, max_examples=25, database=None)
@@ -73,7 +73,7 @@ def resolve(tmp_path_factory):
 @given(collections, st.integers(2, 4))
 def test_many_cores_write_what_one_does(resolve, collection, cores):
     # Only an input of several chunks is shared out.
-    padding = "." * (4 * CHUNK_BYTES // len(collection))
+    padding = "." * (4 * JSON_CHUNK_BYTES // len(collection))
     lines = lines_of({**tweet, "padding": padding} for tweet in collection)
     written = resolve(lines, cores)
     assert answers_in(written) == one_by_one(collection)

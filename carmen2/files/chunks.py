@@ -13,8 +13,10 @@ from carmen2.location import Resolution
 from carmen2.posts import Post, Wanted
 from carmen2.posts.times import DateOrder
 
-#: How much JSON makes one task. It does not depend on the cores, so neither does the output.
-CHUNK_BYTES = 2 << 20
+#: How much input makes one task. It does not depend on the cores, so neither does the output.
+CHUNK_BYTES = 1 << 20
+#: A megabyte of JSON holds few posts, and new strings are read faster together.
+JSON_CHUNK_BYTES = 2 * CHUNK_BYTES
 #: The longest JSON record. The largest pages of API v2 are a quarter of this.
 MAX_RECORD_BYTES = 16 << 20
 

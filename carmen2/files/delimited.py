@@ -15,7 +15,7 @@ from carmen2.files.chunks import CHUNK_BYTES, is_misencoded
 from carmen2.files.tables import Rows
 
 # A row can be a few bytes, and then takes a hundred times that in memory.
-BLOCK_BYTES = CHUNK_BYTES // 8
+BLOCK_BYTES = CHUNK_BYTES // 4
 #: The longest row. A tweet with all its annotations takes some tens of kilobytes.
 MAX_ROW_BYTES = 4 << 20
 

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import cast
 
-from carmen2.files.chunks import CHUNK_BYTES, MAX_RECORD_BYTES, Chunk, Part, TableOptions
+from carmen2.files.chunks import JSON_CHUNK_BYTES, MAX_RECORD_BYTES, Chunk, Part, TableOptions
 from carmen2.files.json_records import Lines, LinesOfFile, Refused, Values
 from carmen2.files.json_text import PLAIN_MEMBERS, TruncatedError, gap_at, value_end
 from carmen2.files.opening import ASSIGNMENT, HEAD_BYTES
@@ -86,19 +86,19 @@ def cut_file(path: str, start: int, options: TableOptions) -> Iterator[Chunk | N
     """Cut a plain file, reading only the ends of the chunks."""
     with Path(path).open("rb") as file:
         while True:
-            file.seek(start + CHUNK_BYTES)
-            rest = file.readline(MAX_RECORD_BYTES - CHUNK_BYTES)
+            file.seek(start + JSON_CHUNK_BYTES)
+            rest = file.readline(MAX_RECORD_BYTES - JSON_CHUNK_BYTES)
             if not rest.endswith(b"\n"):  # the end of the file, or a line that may be too long
                 break
-            yield LinesOfFile(path, start, CHUNK_BYTES + len(rest), options)
-            start += CHUNK_BYTES + len(rest)
+            yield LinesOfFile(path, start, JSON_CHUNK_BYTES + len(rest), options)
+            start += JSON_CHUNK_BYTES + len(rest)
         file.seek(start)
         yield from cut_stream(Stream(file_blocks(file)), options)
 
 
 def cut_stream(stream: Stream, options: TableOptions) -> Iterator[Chunk | None]:
     """Cut a stream. None says that it has paused, so that results should not be held back."""
-    while block := stream.read_ready(CHUNK_BYTES):
+    while block := stream.read_ready(JSON_CHUNK_BYTES):
         if end := block.rfind(b"\n") + 1:
             stream.unread(block[end:])
             yield Lines(block, options, has_tail=end < len(block))
@@ -123,7 +123,7 @@ def _cut_long_line(stream: Stream, start: bytes, options: TableOptions) -> Itera
 
 def _rest_of_line(stream: Stream) -> Iterator[bytes]:
     with suppress(DamageError):  # the next read raises it again
-        while block := stream.read_ready(CHUNK_BYTES):
+        while block := stream.read_ready(JSON_CHUNK_BYTES):
             piece, newline, after = block.partition(b"\n")
             stream.unread(after)
             yield piece + newline
@@ -265,7 +265,7 @@ class Cutter:
             self._opening = opening[0]
         if self._indent is not None:
             by_indent = re.compile(rb"\n%s(?=\{)" % re.escape(self._indent[:200]))
-            if by_indent.search(self._data, self._position, self._position + CHUNK_BYTES):
+            if by_indent.search(self._data, self._position, self._position + JSON_CHUNK_BYTES):
                 return by_indent
             # A line that is too long may hold anything, so nothing in it is taken for a record.
             if cause == TOO_LONG and self._indent == b"" and not self._open_arrays:
@@ -279,7 +279,7 @@ class Cutter:
         rest = self._data[self._position :]
         try:
             # Growing by the size of an unfinished value keeps the time linear.
-            more = self._stream.read(max(CHUNK_BYTES, min(len(rest), MAX_RECORD_BYTES // 4)))
+            more = self._stream.read(max(JSON_CHUNK_BYTES, min(len(rest), MAX_RECORD_BYTES // 4)))
         except DamageError:
             more = b""
         if more:

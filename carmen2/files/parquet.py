@@ -82,7 +82,7 @@ def _record_batches(part: Part) -> Iterator[Any]:
             stack.callback(file.close)
             for group in range(file.num_row_groups):
                 facts = file.metadata.row_group(group)
-                rows = facts.num_rows * CHUNK_BYTES // max(2 * facts.total_byte_size, 1)
+                rows = facts.num_rows * CHUNK_BYTES // max(facts.total_byte_size, 1)
                 # Threads do not survive the fork of a worker.
                 for records in file.iter_batches(
                     min(rows + 1, _MOST_ROWS), [group], use_threads=False

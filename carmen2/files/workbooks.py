@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any, BinaryIO, cast
 
 from carmen2.errors import InputError, import_extra
+from carmen2.files import batched
 from carmen2.files.chunks import Part, UnknownFormError
 from carmen2.files.streams import DamageError, Stream
 from carmen2.files.writing import csv_lines
@@ -71,7 +72,7 @@ def _part(name: str, rows: Cells, passed_over: list[str] | None) -> Part:
 
 
 def _csv_blocks(rows: Iterator[list[Any]]) -> Iterator[bytes]:
-    while some := list(islice(rows, _ROWS_AT_ONCE)):
+    for some in batched(rows, _ROWS_AT_ONCE):
         yield b"\n".join([*csv_lines((map(_text, row) for row in some), ","), b""])
 
 

@@ -14,7 +14,7 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, BinaryIO, Literal, TypeVar, overload
@@ -22,7 +22,7 @@ from typing import Any, BinaryIO, Literal, TypeVar, overload
 import msgspec
 
 from carmen2.errors import OptionError, import_extra
-from carmen2.files import STANDARD_STREAM, PathLike
+from carmen2.files import STANDARD_STREAM, PathLike, batched
 from carmen2.files.streams import codec_of_name, compressed_for
 
 Format = TypeVar("Format", bound=str)
@@ -224,12 +224,13 @@ def write_table(
     """
     chosen = format_of(target, TABLE_FORMATS, format)
     if chosen in SEPARATORS:
-        pieces = (csv_bytes(run, chosen) for run in _in_runs(chain([header], rows)))
+        pieces = (csv_bytes(run, chosen) for run in batched(chain([header], rows), _ROWS_AT_ONCE))
         write_output(target, chain([BOM_UTF8] if for_excel else [], pieces), inputs)
         return
     records = (dict(zip(header, row, strict=True)) for row in rows)
     if chosen == "jsonl":
-        write_output(target, map(msgspec.json.Encoder().encode_lines, _in_runs(records)), inputs)
+        runs = batched(records, _ROWS_AT_ONCE)
+        write_output(target, map(msgspec.json.Encoder().encode_lines, runs), inputs)
     elif chosen == "json":
         body = b",\n".join(map(msgspec.json.encode, records))
         write_output(target, [b"[\n%b\n]\n" % body], inputs)
@@ -238,10 +239,6 @@ def write_table(
         table = import_extra("pyarrow", "parquet").table(list(map(list, columns)), list(header))
         with open_output(target, inputs) as file:
             import_extra("pyarrow.parquet", "parquet").write_table(table, file, compression="zstd")
-
-
-def _in_runs(rows: Iterator[Any]) -> Iterator[list[Any]]:
-    return iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])
 
 
 def inert(value: object) -> object:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -100,7 +99,7 @@ class Database:
     def names(self, row: int) -> tuple[Name, ...]:
         """Return an entry's alternate names."""
         block, index = divmod(row, ROWS_PER_BLOCK)
-        return tuple(map(Name._make, json.loads(bytes(self._name_block(block)[index]))))
+        return tuple(map(Name._make, msgspec.json.decode(self._name_block(block)[index])))
 
     def postings(self, key: str) -> Sequence[int]:
         """Return `row << KIND_BITS | kind` for each entry with this key, largest first."""

@@ -279,22 +279,25 @@ class Gazetteer:
         record = database.record(row)
         name, code, fips = database.label(row)
         place_id, level = database.ids[row], record.level
-        in_county = record.county if county is None else county
-        in_state = record.state if state is None else state
-        if level > COUNTY and in_county != NO_ROW:
-            above = self._stored_location(in_county, None, state).facts
-        elif level > STATE and in_state != NO_ROW:
-            above = self._stored_location(in_state, None, None).facts
-        elif level > COUNTRY and record.country != NO_ROW:
-            above = self._stored_location(record.country, None, None).facts
-        else:
+        lineage = (
+            record.country,
+            record.state if state is None else state,
+            record.county if county is None else county,
+        )
+        parent = level - 1
+        while parent >= COUNTRY and lineage[parent] == NO_ROW:
+            parent -= 1
+        if parent < COUNTRY:
             above = EARTH.facts
-        # In the order of `Facts`, which is three times as fast as by name.
-        (
-            parent_id, _, country, state_name, county_name, _, _, _, countrycode, statecode,
-            state_fips, county_fips, country_id, state_id, county_id, _, _, _, _, _, _,
-            county_code, _, _, metro, metro_code,
-        ) = above[:]  # fmt: skip
+        elif parent == COUNTY and state is not None:
+            above = self._stored_location(lineage[parent], None, state).facts
+        else:
+            above = self._stored_location(lineage[parent], None, None).facts
+        country, state_name, county_name = above.country, above.state, above.county
+        countrycode, statecode = above.countrycode, above.statecode
+        country_id, state_id, county_id = above.country_id, above.state_id, above.county_id
+        county_fips, county_code = above.county_fips, above.county_code
+        metro_code, metro = above.metro_code, above.metro
         city = whole_city = whole_city_id = None
         if level == CITY:
             city, whole_city, whole_city_id = name, name, place_id
@@ -314,10 +317,11 @@ class Gazetteer:
         if len(fips) == _COUNTY_FIPS_DIGITS:
             county_fips = county_code = fips
             metro_code, metro = shipped_codes().metro_of(fips, database.census)
+        # In the order of `Facts`, whose own constructor takes three times as long.
         facts = (
-            place_id, parent_id, country, state_name, county_name, city,
+            place_id, above.id, country, state_name, county_name, city,
             record.latitude, record.longitude, countrycode, statecode,
-            fips[:2] or state_fips, county_fips, country_id, state_id, county_id,
+            fips[:2] or above.state_fips, county_fips, country_id, state_id, county_id,
             record.population, database.time_zones[record.zone] or None,
             record.borrowed_coordinates, True, None, None,
             county_code, whole_city, whole_city_id, metro, metro_code,

@@ -83,7 +83,7 @@ def _fold_character(character: str) -> str:
         return ""
     if category[0] != "L":
         return "/"
-    return character if character.isascii() or is_han(character) else _fold_letter(character)
+    return character if character.isascii() or is_unspaced(character) else _fold_letter(character)
 
 
 def _fold_letter(letter: str) -> str:
@@ -99,10 +99,7 @@ def _fold_letter(letter: str) -> str:
 
 class _Folds(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        letter = chr(code)
-        # Han and Hangul have thousands of letters, and all stay as they are.
-        is_kept = "\u4e00" <= letter <= "\u9fa5" or HANGUL <= letter <= "\ud7a3"
-        folded = self[code] = letter if is_kept else _fold_character(letter)
+        folded = self[code] = _fold_character(chr(code))
         return folded
 
 

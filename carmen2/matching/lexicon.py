@@ -93,14 +93,14 @@ class Lexicon:
         """Return a place as the candidate of something other than a name, such as a flag."""
         return self._maker.of_row(row, kind)
 
-    def longest(self, key: str, start: int, word: str) -> Term | None:
-        """Return the longest term made of whole words at `key[start:]`, which begins `word`."""
-        end, limit = start + len(word), min(len(key), start + _LONGEST_NAME)
+    def longest(self, key: str, word: str) -> Term | None:
+        """Return the longest term made of the first words of a key, which begins with `word`."""
+        end, limit = len(word), min(len(key), _LONGEST_NAME)
         found = None
         while end < limit:
             if (end := key.find(" ", end + 1)) < 0:
                 end = len(key)
-            if end > limit or not self.may_begin(phrase := key[start:end]):
+            if end > limit or not self.may_begin(phrase := key[:end]):
                 break
             found = self.whole(phrase) or found
         return found or self.whole(word)

@@ -75,10 +75,8 @@ class Term(Struct, gc=False, array_like=True):
             best = candidates[0]
             self.strength = best.score + best.doubt
             self.is_code = best.kind in CODES
-            if len(candidates) > 1:
+            if len(candidates) > 1 or best.record.level < CITY:
                 self.holders = {each.row: each for each in candidates if each.record.level < CITY}
-            elif best.record.level < CITY:
-                self.holders = {best.row: best}
 
 
 # What stands between a name and the words before it, from the loosest to the firmest.

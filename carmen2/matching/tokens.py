@@ -102,7 +102,7 @@ class Tokeniser:
             written, word = words[index], lowered[index]
             index += 1
             if count > 2 and index < count and lexicon.may_begin(f"{word} {lowered[index]}"):
-                term = lexicon.longest(" ".join(lowered[index - 1 :]), 0, word)
+                term = lexicon.longest(" ".join(lowered[index - 1 :]), word)
                 index += term.key.count(" ") if term else 0
             else:
                 term = whole(word)

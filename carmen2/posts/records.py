@@ -265,9 +265,9 @@ def _read_flat(
     """Read records that have the same keys as the rows of a table."""
     from carmen2.posts.columns import POINT_ROLES, assign_roles, plain_name
 
-    names = list({plain_name(key): key for key in reversed(list(records[0]))}.values())
+    keys = {plain_name(key): key for key in reversed(list(records[0]))}
+    names = list(keys.values())
     # A record may leave out its empty fields, so a name that is not there is no mistake.
-    keys = set(map(plain_name, names))
     chosen = {role: name * (plain_name(name) in keys) for role, name in (columns or {}).items()}
     if "" in (chosen.get("lat"), chosen.get("lon")):
         chosen |= {"lat": "", "lon": ""}

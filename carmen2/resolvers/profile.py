@@ -104,8 +104,8 @@ class _Outcomes(dict[str, Outcome | Match]):
 
     def _unread(self, text: str) -> Outcome | None:
         """Return an outcome for which the matcher need not read the string."""
-        if text in self._earlier:
-            return self._earlier.get(text)
+        if outcome := self._earlier.get(text):
+            return outcome
         if (answers := self.matcher.answers) and (decision := answers.get(text)):
             return self._resolution(decision, None)
         if may_hold_point(text) and (location := self.typed_place(text)):

@@ -210,8 +210,7 @@ def _answer(location: Location, confidence: float) -> Location:
 
 def _guesses(timeline: Timeline, parser: Geoparser, only_suggested: bool) -> list[Guess]:
     if len(timeline) == 1:
-        found = presences_in(timeline[0], parser, only_suggested)
-        return list(map(judge, found)) if found else []
+        return list(map(judge, presences_in(timeline[0], parser, only_suggested)))
     distinct = {text_of(post): post for post in timeline}.values()
     judged = (list(map(judge, presences_in(post, parser, only_suggested))) for post in distinct)
     by_post = list(filter(None, judged))

@@ -29,7 +29,7 @@ def is_near(km: Any) -> Any:
 def without_geotag(post: Post) -> Post:
     """Return a post as a text model sees it, in training and in use: it cannot copy the answer."""
     if post.point or post.place or post.raw:
-        return Post(*post[:5], details=post.details, unreadable=post.unreadable)
+        return post._replace(point=None, place=None, raw=None)
     return post
 
 

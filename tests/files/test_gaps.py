@@ -14,7 +14,7 @@ from carmen2.files import delimited, json_cutting
 def table(request, tmp_path, monkeypatch):
     """Write some columns as a file of several chunks, whose first row is on line 2."""
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 100)
-    monkeypatch.setattr(json_cutting, "CHUNK_BYTES", 200)
+    monkeypatch.setattr(json_cutting, "JSON_CHUNK_BYTES", 200)
 
     def write(**columns):
         cells = zip(*columns.values(), strict=True)

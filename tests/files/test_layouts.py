@@ -60,7 +60,7 @@ def test_cores_change_nothing(resolve_json, layout):
     st.integers(1, 90),
 )
 def test_values_may_be_cut_anywhere_between_reads(resolve_json, monkeypatch, layout, values, size):
-    monkeypatch.setattr(json_cutting, "CHUNK_BYTES", size)
+    monkeypatch.setattr(json_cutting, "JSON_CHUNK_BYTES", size)
     monkeypatch.setattr(json_cutting, "_OVERLAP_BYTES", 3)
     records = [tweet(1, "", value=value) for value in values]
     output, _ = resolve_json(LAYOUTS[layout](records).encode())
@@ -260,13 +260,13 @@ def test_a_file_is_cut_at_line_ends_however_long_its_lines(resolve_json, monkeyp
     records = [tweet(number, padding="x" * (7 * number % 90) * 9) for number in range(40)]
     data = b"\n".join(lines(record) for record in records) + b"broken"
     whole, account = resolve_json(data)
-    monkeypatch.setattr(json_cutting, "CHUNK_BYTES", size)
+    monkeypatch.setattr(json_cutting, "JSON_CHUNK_BYTES", size)
     assert resolve_json(data) == (whole, account)
     assert (account.tally.records, account.tally.blank, account.tally.broken) == (40, 39, 1)
 
 
 def test_a_file_that_changes_under_a_worker_is_an_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_cutting, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(json_cutting, "JSON_CHUNK_BYTES", 100)
     source = tmp_path / "in"
     source.write_bytes(lines(*map(tweet, range(9))))
     chunk = next(json_cutting.cut_file(str(source), 0, TableOptions()))
@@ -282,6 +282,6 @@ def test_the_format_of_one_chunk_does_not_decide_the_next(resolve_json, monkeypa
     }
     data = lines(page, page, tweet(2), {"errors": [], "meta": {}}, page, {"doc": page}, tweet(3))
     whole, account = resolve_json(data)
-    monkeypatch.setattr(json_cutting, "CHUNK_BYTES", 1)
+    monkeypatch.setattr(json_cutting, "JSON_CHUNK_BYTES", 1)
     assert resolve_json(data) == (whole, account)
     assert (account.tally.resolved, account.tally.notices) == (6, 1)

@@ -5,14 +5,15 @@ from __future__ import annotations
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, compress, islice
-from typing import Any, TypeVar
+from itertools import chain, compress
+from typing import Any
 
 import marisa_trie
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from carmen2.files import batched
 from carmen2.files.spool import Spool
 from carmen2.gazetteer import container
 from carmen2.gazetteer.container import Bytes
@@ -89,8 +90,6 @@ class NameIndexWriter:
         return chain.from_iterable(piece.decode().split("\n") for piece in self._keys if piece)
 
 
-T = TypeVar("T")
-
 _BATCH = 512
 _LINEAGE = ("country", "state", "county")
 
@@ -104,7 +103,7 @@ def compile_database(
     last of them. Without `index_cities`, the first look-up of coordinates makes the index.
     """
     table, index = _Table(), NameIndexWriter()
-    for batch in _batched(entries, _BATCH):
+    for batch in batched(entries, _BATCH):
         table.add(batch)
         index.add(batch)
     arrivals = np.argsort(table.ids)
@@ -124,11 +123,6 @@ def compile_database(
 
         sections |= build_sections(sections, countries)
     return container.pack({**metadata, **found}, sections)
-
-
-def _batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, size)), [])
 
 
 class _Table:
@@ -160,7 +154,7 @@ class _Table:
     def sections(self, arrivals: NDArray[Any]) -> dict[str, Bytes]:
         blocks = (
             zlib.compress(b"[%b]" % b",".join(names))
-            for names in _batched(self._names.reordered(arrivals.data), ROWS_PER_BLOCK)
+            for names in batched(self._names.reordered(arrivals.data), ROWS_PER_BLOCK)
         )
         names, name_starts = _joined(blocks)
         labels, label_starts = _joined(self._labels.reordered(arrivals.data))

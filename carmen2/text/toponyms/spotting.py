@@ -46,7 +46,7 @@ def is_plain_name(term: Term | None, strength: float) -> bool:
 
 def _in_humps(lexicon: Lexicon, humps: list[str], keys: list[str]) -> Found | None:
     for index, word in enumerate(keys):
-        term = lexicon.longest(" ".join(keys[index:]), 0, word)
+        term = lexicon.longest(" ".join(keys[index:]), word)
         if term and is_plain_name(term, _STRONG) and len(term.key) > 2:
             start = 1 + sum(map(len, humps[:index]))
             covered = humps[index : index + 1 + term.key.count(" ")]
@@ -273,7 +273,7 @@ class Spotter:
         return len(key) > 2 and is_plain_name(self._lexicon.whole(key), _STRONG_UNMARKED)
 
     def _read_phrase(self, key: str) -> Term | None:
-        return self._lexicon.longest(key, 0, key.partition(" ")[0])
+        return self._lexicon.longest(key, key.partition(" ")[0])
 
     def _in_run(self, text: Text, index: int) -> Iterator[Spot]:
         key, written = text.keys[index], text.written[index]
