@@ -32,7 +32,7 @@ from carmen2.resolvers.geocode import GeocodeResolver
 Hints = Literal["none", "language", "all"]
 HINTS: tuple[Hints, ...] = get_args(Hints)
 
-# Full caches and the mapped database together stay under 250 MB.
+# Full caches and the mapped database together come to about 250 MB.
 _CACHED_STRINGS = 25_000
 _CACHED_ANSWERS = 1 << 12
 _CACHED_TIES = 1 << 12
